@@ -1,0 +1,1 @@
+"""What every other package needs: errors, settings, canonical JSON and the bundled files."""

@@ -1,0 +1,7 @@
+"""Standing backflow rules."""
+
+from evalmart.core.settings.section import Section
+
+
+class BackflowSettings(Section):
+    """Standing backflow rules."""

@@ -1,0 +1,7 @@
+"""How answers are judged."""
+
+from evalmart.core.settings.section import Section
+
+
+class JudgeSettings(Section):
+    """How answers are judged."""

@@ -1,0 +1,7 @@
+"""How knowledge-base changes are handled."""
+
+from evalmart.core.settings.section import Section
+
+
+class KbSettings(Section):
+    """How knowledge-base changes are handled."""

@@ -1,0 +1,7 @@
+"""How personal data is masked."""
+
+from evalmart.core.settings.section import Section
+
+
+class MaskingSettings(Section):
+    """How personal data is masked."""

@@ -1,0 +1,7 @@
+"""What the report shows."""
+
+from evalmart.core.settings.section import Section
+
+
+class ReportSettings(Section):
+    """What the report shows."""
