@@ -1,0 +1,1 @@
+"""What can be said of an answer with no model, in columns."""

@@ -1,0 +1,59 @@
+"""One spelling for text that differs only in width, case, spacing or punctuation."""
+
+import polars as pl
+
+# An ASCII word edge. The Unicode one counts Chinese as part of a word, and is many times slower.
+EDGE = r"(?-u:\b)"
+NUMBER = r"[0-9]+(?:[.:/-][0-9]+)*"
+_CONTRACTIONS = {
+    "can't": "can not",
+    "can’t": "can not",
+    "cannot": "can not",
+    "n't": " not",
+    "n’t": " not",
+    "'": "",
+    "’": "",
+    "−": "-",
+}
+_TOKEN = "|".join(
+    [
+        rf"(?:[<>≤≥]=? ?|(?-u:\B)-)?{NUMBER}",
+        r"[\p{L}\p{M}]+(?: [a-z]+)*",
+        r"[%+#\p{Sc},;.!?。\n]",
+    ]
+)
+
+
+def clauses(text: pl.Expr) -> pl.Expr:
+    """Lower-case words and whole numbers, with a comma or a question mark where a clause ends.
+
+    A space is left only between two Latin words or numbers.
+    """
+    return (
+        text.str.replace_all(r"([0-9])，", "${1};")
+        .str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_many(_CONTRACTIONS, leftmost=True)
+        .str.replace_all(rf"([0-9]),([0-9]{{3}})(?:,([0-9]{{3}}))?(?:,([0-9]{{3}}))?{EDGE}", "$1$2$3$4")
+        .str.replace_all(rf"([0-9])[.:]00{EDGE}([^:]|$)", "$1$2")
+        .str.replace_all(r"([0-9]) ?(?:[-–—~〜到至]|to) ?([0-9])", "$1-$2")
+        .str.extract_all(_TOKEN)
+        .list.join(" ")
+        .str.replace_all(r"(?: [,;.!。\n])+(?: |$)", ",")
+        .str.replace_all(r"(?-u:\B) | (?-u:\B)", "")
+        .str.strip_chars(",;.!。\n")
+    )
+
+
+def without_punctuation(folded: pl.Expr) -> pl.Expr:
+    """`clauses` as one run of text. Breaks that change the sense stay: 2, 5 and “No, it is”."""
+    return (
+        folded.str.replace_all(r"([0-9])[ ,?]+([0-9])", "$1|$2")
+        .str.replace(r"^(no|不),(.)", "$1|$2")
+        .str.replace_many([" ", ",", "?"], [""])
+    )
+
+
+def normalise(text: pl.Expr) -> pl.Expr:
+    """A key that is equal for texts that differ only in width, case, spacing and punctuation."""
+    return without_punctuation(clauses(text))
