@@ -21,6 +21,7 @@ TYPES: dict[str, tuple[pl.DataType, str]] = {
     "boolean": (pl.Boolean(), "boolean"),
     "timestamp": (pl.Datetime("us", "UTC"), "timestamptz"),
     "strings": (pl.List(pl.String), "varchar[]"),
+    "integers": (pl.List(pl.Int64), "bigint[]"),
 }
 
 
@@ -62,6 +63,8 @@ class Contract:
     key: list[str] = field(default_factory=list)
     # Rules across columns: what must hold, in words, and as SQL that Polars can run.
     checks: dict[str, str] = field(default_factory=dict)
+    # For each JSON column that holds the user's own columns, the table that they were loaded into.
+    user_columns: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -99,7 +102,7 @@ def input_contract(kind: str) -> Contract:
 def _load(folder: str, name: str) -> Contract:
     declaration = dict(_declaration(folder, name))
     columns = _columns(declaration)
-    for consumed in ("include", "columns", "metrics"):
+    for consumed in ("include", "like", "columns", "metrics"):
         declaration.pop(consumed, None)
     return Contract(name=name, columns=columns, **declaration)
 
@@ -110,17 +113,21 @@ def _declaration(folder: str, name: str) -> dict[str, Any]:
 
 
 def _columns(declaration: dict[str, Any]) -> dict[str, Column]:
-    """The columns of the included groups, then the declaration's own, which may restate one."""
+    """The columns of included groups and of like tables, then its own, which may restate one."""
     columns: dict[str, Column] = {}
     for group in declaration.get("include", []):
         columns |= _columns(_declaration("groups", group))
+    for table in declaration.get("like", []):
+        columns |= contract(table).columns
     for name, spec in declaration.get("columns", {}).items():
         own = {key: value for key, value in spec.items() if key != "fields"}
         fields = _columns(_declaration("groups", spec["fields"])) if "fields" in spec else {}
         columns[name] = Column(name=name, fields=fields, **own)
     for group, form in declaration.get("metrics", {}).items():
-        for name, spec in _declaration("groups", group)["ratios"].items():
-            columns |= {column.name: column for column in _ratio_columns(name, spec, form)}
+        ratios = _declaration("groups", group)["ratios"]
+        # The rates first, then each kind of part, so that `select *` starts with what is read most.
+        for kind in zip(*(_ratio_columns(name, spec, form) for name, spec in ratios.items()), strict=True):
+            columns |= {column.name: column for column in kind}
     return columns
 
 

@@ -1,0 +1,35 @@
+-- One row per tool of an evaluation. The contract lists the columns that are kept.
+with sums as (
+    select
+        eval_id,
+        tool,
+        sum(columns('_count$'))::bigint,
+        sum(penalty)::double as total_penalty,
+        sum(total_duration_ms)::double as total_duration_ms,
+    from tool_measures
+    group by eval_id, tool
+),
+
+percentiles as (
+    select eval_id, tool, quantile_cont(duration_ms, [0.5, 0.95]) as duration_ms
+    from calls
+    where duration_ms is not null
+    group by eval_id, tool
+)
+
+select
+    sums.*,
+    evals.* exclude (eval_id),
+    case when judged_call_count + required_step_count > 0 then total_penalty end as penalty,
+    correct_step_count / nullif(required_step_count, 0) as tool_call_accuracy,
+    (required_step_count - routing_error_count) / nullif(required_step_count, 0) as routing_accuracy,
+    argument_ok_step_count / nullif(argument_checked_step_count, 0) as argument_accuracy,
+    failed_call_count / nullif(call_count, 0) as failure_rate,
+    invalid_call_count / nullif(call_count, 0) as invalid_call_rate,
+    recovered_episode_count / nullif(episode_count, 0) as recovery_rate,
+    total_duration_ms / nullif(timed_call_count, 0) as avg_duration_ms,
+    percentiles.duration_ms[1] as p50_duration_ms,
+    percentiles.duration_ms[2] as p95_duration_ms,
+from sums
+inner join evals using (eval_id)
+left join percentiles using (eval_id, tool)

@@ -1,0 +1,92 @@
+"""The manifest: which files make up each table. Replacing it is the commit."""
+
+import os
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from evalmart.core.errors import DamageError, RefusedError
+
+FORMAT = 1
+FOLDER = "warehouse"
+_FILE = "manifest.json"
+
+
+class Part(BaseModel, frozen=True):
+    """One Parquet file of a table. Its path is relative to the warehouse, so a workspace can move."""
+
+    file: str
+    rows: int
+    size: int
+    sha256: str
+
+
+class _Versioned(BaseModel):
+    format: int
+
+
+class Manifest(_Versioned):
+    format: int = FORMAT
+    commit: int = 0
+    tables: dict[str, dict[str, Part]] = {}
+    # The evaluations that have runs in each segment.
+    segments: dict[str, list[str]] = {}
+    # For each derived thing, a fingerprint of what it was made from.
+    stamps: dict[str, str] = {}
+
+    def files(self) -> set[str]:
+        return {part.file for parts in self.tables.values() for part in parts.values()}
+
+    def editable_copy(self) -> "Manifest":
+        tables = {table: dict(parts) for table, parts in self.tables.items()}
+        return self.model_copy(
+            update={"tables": tables, "segments": dict(self.segments), "stamps": dict(self.stamps)}
+        )
+
+
+def manifest_path(root: Path) -> Path:
+    return root / FOLDER / _FILE
+
+
+def read_manifest(root: Path) -> Manifest:
+    path = manifest_path(root)
+    try:
+        text = path.read_bytes()
+        stored_format = _Versioned.model_validate_json(text).format
+        if stored_format > FORMAT:
+            raise RefusedError(
+                f"This workspace has format {stored_format}, and this evalmart reads up to {FORMAT}. "
+                "Upgrade evalmart."
+            )
+        return Manifest.model_validate_json(text)
+    except FileNotFoundError:
+        # Starting afresh beside stored files would let the clean-up delete them.
+        if any(path.parent.glob("*/*.parquet")):
+            raise DamageError(f"{path} is missing. Restore it from a backup.") from None
+        return Manifest()
+    except ValidationError:
+        raise DamageError(f"{path} is damaged. Restore it from a backup.") from None
+
+
+def write_manifest(root: Path, manifest: Manifest) -> None:
+    replace_file(manifest_path(root), manifest.model_dump_json().encode())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """After a crash the file is whole: the old content or the new."""
+    staged = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        staged.write_bytes(content)
+        flush(staged)
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
+    flush(path.parent)
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
