@@ -7,7 +7,7 @@ from evalmart.judging.rules.text import EDGE, NUMBER, clauses
 # Numbers that only count an answer's own items, steps and citations.
 _NUMBERING = (
     rf"(?im)(?:^|[\s:：;；。，])[(（]?[0-9]{{1,2}}(?:[)）、]|\.[^0-9])"
-    r"|[\[【][^\]】]{{1,20}}[\]】]|第 ?[0-9]+ ?[步点]"
+    r"|[\[【][^\]】]{1,20}[\]】]|第 ?[0-9]+ ?[步点]"
     rf"|{EDGE}step [0-9]+|步骤 ?[0-9]+|[①-⑳]"
 )
 _QUANTITY = rf"\p{{Sc}}{NUMBER}|{NUMBER}(?: [a-z]{{1,3}}|[^ ,?0-9])?"

@@ -26,7 +26,10 @@ _DENIED_AFTER = (
     rf"|(?: [a-z]+){{0,2}} (?:(?:is|are|was|were|does|do|can|wo|will|has|have) (?:not|no longer)"
     rf"|is (?:wrong|incorrect|unavailable)){EDGE})"
 )
-_UNSURE = rf"可能|也许|或许|好像|据说|以前|原来|此前|过去|{EDGE}(?:maybe|perhaps|probably|might|used to|previously){EDGE}"
+_UNSURE = (
+    "可能|也许|或许|好像|据说|以前|原来|此前|过去"
+    rf"|{EDGE}(?:maybe|perhaps|probably|might|used to|previously){EDGE}"
+)
 
 
 def points_of(samples: pl.DataFrame) -> pl.DataFrame:

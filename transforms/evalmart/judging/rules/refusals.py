@@ -21,7 +21,7 @@ _FACTS = r"(?:information|info|details?|data|answers?|knowledge|records?|specifi
 _FEW_WORDS = r"(?:[a-z'’-]+ ){0,4}"
 _ZH_SOURCE = "(?:知识库|资料|文档|材料|上下文|检索结果|搜索结果|原文|文中|信息|内容)"
 _ZH_FACTS = "(?:信息|资料|内容|答案|数据|说明|记录|文档|规定|依据|介绍)"
-_ZH_GAP = "[^，。！？；,.!?;\n]"
+_IN_CLAUSE = "[^，。！？；,.!?;\n]"
 
 # These speak of what the agent knows. "You can't return it" and 不支持退货 are answers.
 _LIMIT = "|".join(
@@ -36,7 +36,7 @@ _LIMIT = "|".join(
             r"i(?: am|['’]m) (?:not (?:sure|certain|aware)|unsure)",
             rf"{_SOURCE} {_FEW_WORDS}(?:do|does|did){_NOT} (?:[a-z]+ly )?"
             r"(?:say|mention|specify|cover|contain|provide|state|address|discuss|indicate|list|explain)",
-            rf"(?:no|not enough|insufficient) (?:[a-z]+ )?(?:information|mention|details) "
+            r"(?:no|not enough|insufficient) (?:[a-z]+ )?(?:information|mention|details) "
             r"(?:is|was|on|about|of|in|to|regarding|available|found|provided)",
             rf"(?:not|isn['’]t|aren['’]t) (?:[a-z]+ )?(?:mentioned|covered|specified|stated|found|provided"
             rf"|addressed|available|included) (?:in|by) {_FEW_WORDS}{_SOURCE}",
@@ -44,17 +44,17 @@ _LIMIT = "|".join(
             r"(?:outside|beyond) (?:of )?(?:my (?:scope|knowledge|expertise)|what i can|the scope of)",
         ),
         "(?:无法|不能|没法|没办法|难以|不便)(?:为您|给您|向您|帮您|为你|给你|帮你|准确|直接|确切)*"
-        f"(?:回答|解答|作答|答复|告知|告诉|确定|确认|判断|预测|得知|(?:提供|给出|找到|查到){_ZH_GAP}*"
+        f"(?:回答|解答|作答|答复|告知|告诉|确定|确认|判断|预测|得知|(?:提供|给出|找到|查到){_IN_CLAUSE}*"
         f"(?:{_ZH_FACTS}|建议|答复|回答))",
         "(?:回答|解答|答|帮)不(?:了|上来|上)",
-        f"(?:没有?|未|暂未)能?(?:找到|查到|查询到|检索到|搜索到|收录|掌握){_ZH_GAP}*{_ZH_FACTS}",
-        f"(?:找|查|查询|检索|搜)不到{_ZH_GAP}*{_ZH_FACTS}",
-        f"(?:没有|暂无|缺少|缺乏){_ZH_GAP}*(?:相关|这方面|足够|有关|关于){_ZH_GAP}*{_ZH_FACTS}",
+        f"(?:没有?|未|暂未)能?(?:找到|查到|查询到|检索到|搜索到|收录|掌握){_IN_CLAUSE}*{_ZH_FACTS}",
+        f"(?:找|查|查询|检索|搜)不到{_IN_CLAUSE}*{_ZH_FACTS}",
+        f"(?:没有|暂无|缺少|缺乏){_IN_CLAUSE}*(?:相关|这方面|足够|有关|关于){_IN_CLAUSE}*{_ZH_FACTS}",
         f"{_ZH_SOURCE}[中里内]?(?:暂时|暂|并|也|都|均|还)*(?:没有?|未)(?:明确|具体)?"
         "(?:提到|提及|说明|涉及|包含|记载|收录|找到|写|给出)",
         "(?:我|这边|抱歉[，,]?)(?:也|还|暂时|目前|并|确实)*不太?(?:知道|清楚|了解|确定)",
         r"^\s*不太?(?:知道|清楚)[。.！!]?\s*$",
-        f"(?:超出了?|不在)(?:我|知识库){_ZH_GAP}*范围",
+        f"(?:超出了?|不在)(?:我|知识库){_IN_CLAUSE}*范围",
     ]
 )
 
@@ -109,8 +109,8 @@ def is_refusal(text: pl.Expr, phrases: Sequence[str] = ()) -> pl.Expr:
     """The text admits a limit and answers nothing. False for an empty text or an error; null for null."""
     limited = pl.when(admits_limit(text, phrases)).then(text)
     # An English clause may hold a list, so it runs to the end of its sentence.
-    empty_clause = rf"(?i)[^，。！？；,.!?;\n]*(?:{_limit(phrases)}|{_COURTESY})"
- r"(?:[^，。！？；,.!?;\n]|, ?[a-z]|\.[a-z0-9])*"
+    rest = r"(?:[^，。！？；,.!?;\n]|, ?[a-z]|\.[a-z0-9])*"
+    empty_clause = f"(?i){_IN_CLAUSE}*(?:{_limit(phrases)}|{_COURTESY}){rest}"
     substance = limited.str.replace_all(f"(?i){_CONTRAST}", ";").str.replace_all(empty_clause, "")
     declines = ~substance.str.contains(r"[\p{L}\p{N}]") & ~is_error_message(limited)
     return pl.when(text.is_not_null()).then(declines.fill_null(False))
