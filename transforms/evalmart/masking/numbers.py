@@ -1,0 +1,186 @@
+"""Phone, ID and card numbers, told from other numbers by checksum, shape and the words beside them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import polars as pl
+
+from evalmart.masking.detector import Detector, Value, narrow, narrowed
+from evalmart.masking.json_text import FENCE
+
+_DIGIT = "[0-9０-９]"
+_BETWEEN = "[-. ()－．（）\u3000\u00a0\u2009\u202f‐‑‒–—−]"
+# Seven digits or more. A run may hold several numbers.
+_RUN = rf"[(（]?[+＋]?[(（]?{_DIGIT}(?:{_BETWEEN}{{0,3}}{_DIGIT}){{6,}}[xXｘＸ]?"
+
+_WORD = "(?:^|[^a-z])"
+_PUNCTUATION = rf"""(?:[\s:=#"'\[(*_.\-]|\\+[nt]{FENCE}|\\)*"""
+_LINK = rf"(?:{_PUNCTUATION}(?:numbers?|num|no|ids?|code|is|was|号码|编号|号|码|是|为))*{_PUNCTUATION}$"
+_LOOSE_LINK = rf"(?:{_PUNCTUATION}(?:me|us|him|her|at|on|to|改成|改为|换成|换为|就|我|给|,))*{_LINK}"
+_LABELS = {
+    "id": rf"(?:身份证|证件|{_WORD}(?:id[ _-]?card|identity(?: card)?"
+    r"|national[ _]?id|id[ _]?(?:number|no)|ssn"
+    rf"|social security)){_LOOSE_LINK}",
+    "card": rf"(?:卡|银行账[号户]|card|{_WORD}(?:visa|amex|pan)){_LOOSE_LINK}",
+    "phone": rf"(?:电话|手机|座机|致电|拨打|联系|联系方式|传真|phones?|mobile|whatsapp"
+    rf"|{_WORD}(?:tel|cell|fax|call|text|dial|reach|contact|my number|wx|vx)){_LOOSE_LINK}",
+    "other": r"(?:[$¥€£]\s?$|(?:订单|单号|运单|快递|物流|流水|工单|发票|"
+    "编号|编码|序列号|货号|条码|金额|价格|版本|时间戳|交易"
+    rf"|{_WORD}(?:order|tracking|invoice|ticket|transaction|txn|ref|reference|serial|sku|isbn|ean|imei|item"
+    r"|product|shipment|waybill|parcel|booking|reservation|confirmation|case|trace|request|doc|version"
+    rf"|build|timestamp|amount|price|total|balance)s?){_LINK})",
+}
+# Letters joined to digits make a code (SF1381…, a hash), unless they are an ordinary word.
+_CODE_BEFORE = r"(?:[A-Z]{2}-|[A-Z]|[0-9][a-z]|[0-9][a-f]+-?|(?:^|[^A-Za-z])[a-f]+)$"
+_CODE_AFTER = r"^(?:[A-Z]+(?:[^a-z]|$)|-?[a-f]+[0-9]|[a-f]+(?:[^a-z]|$)|\s?(?:元|美元|%))"
+_LIST_GAP = r"""^(?:[\s,、/;"'\\]|和|或者?|and|or)+$"""
+
+_GROUP = re.compile(r"\(?\+?\(?([0-9]+[xX]?)")
+_MOST_GROUPS = 13
+_MOBILE = re.compile(r"(?:(?:00)?86|0)?(1[3-9][0-9]{9})")
+_RESIDENT_ID = re.compile(
+    r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])[0-9]{4}"
+    r"(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])[0-9]{3}[0-9X]"
+)
+_CARD = re.compile(
+    r"(?:4[0-9]|5[0-8]|2[2-7]|35|6[0-9])[0-9]{14}|3[47][0-9]{13}|3[068][0-9]{12}"
+    r"|62[0-9]{15,17}|(?:60[0-9]{2}|9558|4367|4563)[0-9]{15}"
+)
+_NORTH_AMERICAN = re.compile(r"(?:1[-. ]?)?(?:\([2-9]\d\d\)[- ]?\d{3}[-. ]?|[2-9]\d\d([-.])\d{3}\1)\d{4}")
+_SERVICE_LINE = re.compile(r"(?:86)?[48]00[0-9]{7}|1?8(?:00|33|44|55|66|77|88)[0-9]{7}")
+_DATE = re.compile(r"(?:19|20)\d\d([-.])\d\d?\1\d\d?(?!\d)|\d\d?([-.])\d\d?\2(?:19|20)\d\d(?!\d)")
+_LABELLED_LENGTHS = {"phone": range(7, 16), "card": range(13, 20), "id": (9, 15, 18)}
+
+
+def number_detector(regions: Sequence[str]) -> Detector:
+    before = narrowed(pl.col("before"))
+    words = before.str.replace_all("([a-z])([A-Z])", "${1}_${2}").str.to_lowercase()
+    label = pl.coalesce(
+        *(pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _LABELS.items()),
+        pl.when(before.str.contains(_CODE_BEFORE)).then(pl.lit("other")),
+        # The later numbers of a list take the label of the first.
+        pl.when(~before.str.contains(_LIST_GAP) | pl.col("found").shift().is_null()).then(pl.lit("")),
+    ).forward_fill()
+    ending = pl.when(pl.col("after").str.contains(_CODE_AFTER)).then(pl.lit("+")).otherwise(pl.lit(""))
+    digits = narrowed(pl.col("found")).str.replace_all("[^0-9]", "").str.strip_chars_start("0")
+    return Detector(_RUN, partial(_numbers, regions=regions), label + ending, alias=digits)
+
+
+def _numbers(found: str, hint: str, regions: Sequence[str]) -> Iterator[Value]:
+    """The hint is the label before the run, and a + if a code or a unit goes on after it."""
+    run, label = narrow(found), hint.rstrip("+")
+    groups = list(_GROUP.finditer(run))
+    first = done = 0
+    while first < len(groups):
+        if _DATE.match(run, groups[first].start()):
+            first += 3
+            continue
+        for last in _ends(run, groups, first):
+            start, end = groups[first].start(), groups[last].end()
+            parts = [group[1] for group in groups[first : last + 1]]
+            is_code = (label == "other" and not done) or (end == len(run) and hint == "+")
+            if run[start] == "(" and ")" not in run[start:end]:
+                start += 1
+            if run[end - 1] in "xX" and sum(map(len, parts)) != 18:
+                end, parts[-1] = end - 1, parts[-1][:-1]
+            if verdict := _recognised(run[start:end], parts, is_code, regions):
+                done = end + 2 * (run[end:] == ".0")
+                yield Value(start, done, *verdict)
+                first = last
+                break
+        first += 1
+    if not done and label in _LABELLED_LENGTHS:
+        yield from _labelled(run, label, regions)
+
+
+def _ends(run: str, groups: list[re.Match[str]], first: int) -> list[int]:
+    """The groups at which a number that starts at `first` may end, farthest first."""
+    joint = run[groups[first - 1].end() : groups[first].start()] if first else ""
+    in_blocks = first > 1 and len(groups[first - 1][1]) == len(groups[first][1]) == 4 and first % 4
+    if joint == "." or in_blocks:
+        return []
+    ends, digits = [], 0
+    for last in range(first, min(first + _MOST_GROUPS, len(groups))):
+        digits += len(groups[last][1])
+        if digits > 19:
+            break
+        rest = run[groups[last].end() : groups[last].end() + 3]
+        is_decimal = rest.startswith(".") and rest != ".0"
+        # 010-12345678-801 has an extension, but 112-555-1234-99 is one code.
+        is_inside_code = (joint == "-" or rest.startswith("-")) and last > first
+        if digits >= 8 and not is_decimal and (not is_inside_code or groups[first][0][0] in "0+("):
+            ends.append(last)
+    return ends[::-1]
+
+
+def _recognised(text: str, parts: list[str], is_code: bool, regions: Sequence[str]) -> tuple[str, str] | None:
+    digits = "".join(parts).upper()
+    if "+" in text[:2]:
+        key = _phone_key("+" + digits, [None])
+        return ("PHONE", key) if key and not _SERVICE_LINE.fullmatch(digits) else None
+    if _RESIDENT_ID.fullmatch(digits):
+        from stdnum.cn import ric
+
+        if ric.calc_check_digit(digits) == digits[-1]:
+            return "ID", digits
+    if is_code or not digits.isdigit():
+        return None
+    lengths = [len(part) for part in parts]
+    if (mobile := _MOBILE.fullmatch(digits)) and lengths != [1, 3, 3, 4]:
+        is_grouped = len(parts) <= 4 and min(lengths[1:] or lengths) >= 3
+        return ("PHONE", mobile[1]) if (is_grouped or max(lengths) == 1) and text.count(".") != 1 else None
+    if _CARD.fullmatch(digits) and (len(parts) == 1 or (lengths[0] in (4, 6) and min(lengths[:-1]) >= 4)):
+        from stdnum import luhn
+
+        return ("CARD", digits) if luhn.is_valid(digits) and "." not in text else None
+    if lengths == [3, 2, 4] and text.count("-") == 2:
+        return "ID", digits.lstrip("0")
+    if _SERVICE_LINE.fullmatch(digits):
+        return None
+    if _NORTH_AMERICAN.fullmatch(text):
+        return "PHONE", digits[-10:]
+    # A bare run of digits is a valid number somewhere too often: it needs a trunk prefix or grouping.
+    has_prefix = digits[0] == "0" and text.count(".") != 1 and (digits[1] != "0" or len(parts) > 1)
+    is_spaced = lengths in ([3, 3, 4], [1, 3, 3, 4]) and "." not in text
+    if (has_prefix or is_spaced) and 10 <= len(digits) <= 15 and len(parts) <= 5:
+        key = _phone_key(digits, regions if has_prefix else ["US"])
+        return ("PHONE", key) if key else None
+    return None
+
+
+def _labelled(run: str, label: str, regions: Sequence[str]) -> Iterator[Value]:
+    """A number that is called a phone, card or ID number is one, even with a slip of the finger in it."""
+    for text in (run.removesuffix(".0"), run.split(" ")[0]):
+        digits = re.sub("[^0-9X]", "", text.upper())
+        if len(digits) not in _LABELLED_LENGTHS[label] or _DATE.match(text) or text.count(".") == 1:
+            continue
+        if label == "phone" and _SERVICE_LINE.fullmatch(digits):
+            return
+        start = int(text[0] == "(" and ")" not in text)
+        key = _phone_key(text, regions) if label == "phone" else None
+        yield Value(start, len(text), label.upper(), key or digits.lstrip("0"))
+        return
+
+
+def _phone_key(text: str, regions: Sequence[str | None]) -> str | None:
+    import phonenumbers
+
+    for region in regions:
+        try:
+            number = phonenumbers.parse(text, region)
+        except phonenumbers.NumberParseException:
+            continue
+        is_possible = (
+            phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+        )
+        # With a country code, a number of the right length is enough: new ranges open all the time.
+        if is_possible and (
+            phonenumbers.is_valid_number(number) or (region is None and _is_whole(text, number.country_code))
+        ):
+            return str(number.national_number)
+    return None
+
+
+def _is_whole(text: str, country_code: int | None) -> bool:
+    return len(text) - 1 - len(str(country_code)) in (9, 10) and text[1:].isdigit() and country_code != 86
