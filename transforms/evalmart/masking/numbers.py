@@ -92,6 +92,9 @@ def _numbers(found: str, hint: str, regions: Sequence[str]) -> Iterator[Value]:
         first += 1
     if not done and label in _LABELLED_LENGTHS:
         yield from _labelled(run, label, regions)
+    elif label == "phone" and re.fullmatch(" [2-9][0-9]{6,7}", run[done:]):
+        # A second line under the same area code.
+        yield Value(done + 1, len(run), "PHONE", run[done + 1 :])
 
 
 def _ends(run: str, groups: list[re.Match[str]], first: int) -> list[int]:
@@ -100,6 +103,7 @@ def _ends(run: str, groups: list[re.Match[str]], first: int) -> list[int]:
     in_blocks = first > 1 and len(groups[first - 1][1]) == len(groups[first][1]) == 4 and first % 4
     if joint == "." or in_blocks:
         return []
+    has_area_code = groups[first][0][0] in "0+(" and len(groups[first][1]) <= 4
     ends, digits = [], 0
     for last in range(first, min(first + _MOST_GROUPS, len(groups))):
         digits += len(groups[last][1])
@@ -109,7 +113,7 @@ def _ends(run: str, groups: list[re.Match[str]], first: int) -> list[int]:
         is_decimal = rest.startswith(".") and rest != ".0"
         # 010-12345678-801 has an extension, but 112-555-1234-99 is one code.
         is_inside_code = (joint == "-" or rest.startswith("-")) and last > first
-        if digits >= 8 and not is_decimal and (not is_inside_code or groups[first][0][0] in "0+("):
+        if digits >= 8 and not is_decimal and (not is_inside_code or has_area_code):
             ends.append(last)
     return ends[::-1]
 

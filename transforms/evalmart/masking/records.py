@@ -17,6 +17,8 @@ from evalmart.masking.secrets import secret_detectors
 
 _BATCH_ROWS = 200_000
 _ID_COLUMNS = ("id", "session_id", "run_id", "sample_id")
+# Fields of a call that name things of the agent's, whatever a user happens to be called.
+_VOCABULARY = ("tool", "status")
 _PSEUDONYM = "^anon-[a-p]{20}$"
 # A digest in letters alone can't be taken for a number.
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
@@ -70,8 +72,9 @@ def _masked(
 ) -> pl.DataFrame:
     # The other columns come along, so that a number that one of their placeholders has is not used again.
     leaves = flatten(frame.select(*chosen, pl.selectors.string() - pl.selectors.by_name(chosen)))
+    is_ours = pl.col("field").is_in(_VOCABULARY) & (pl.col("field") != pl.col("column"))
     texts = leaves.with_row_index("place").with_columns(
-        json_text.opened(leaves["text"]), is_chosen=pl.col("column").is_in(chosen)
+        json_text.opened(leaves["text"]), is_chosen=pl.col("column").is_in(chosen) & ~is_ours
     )
     masked = _detected(texts, whole, settings)
     changed = masked.with_columns(before=leaves["text"]).filter(masked["text"] != texts["text"])

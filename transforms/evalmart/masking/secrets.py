@@ -78,7 +78,8 @@ def _is_secret(value: str, label: str, is_delimited: bool, ends_line: bool) -> b
         return False
     has_digit = re.search("[0-9]", value) is not None
     is_joined = label[-1].isascii() and label[-1].isalpha()
-    if is_joined or re.fullmatch(r"[0-9]+(?:-[0-9]+)+", value):
+    is_range = not is_delimited and re.fullmatch("[0-9]{1,2}[-~][0-9]{1,2}", value)
+    if is_joined or is_range or re.fullmatch(r"\$[A-Z_]+", value):
         return False
     if re.match(f"{_PASSWORD}|://", label):
         is_assigned = is_delimited or "=" in label or (":" in label and ends_line)
