@@ -1,0 +1,8 @@
+"""Users' files and frames, read into the input contracts. Nothing here touches a warehouse."""
+
+from evalmart.readers.batch import Batch
+from evalmart.readers.files.formulas import escape_formulas
+from evalmart.readers.options import ReadOptions, options_for
+from evalmart.readers.reading import read
+
+__all__ = ["Batch", "ReadOptions", "escape_formulas", "options_for", "read"]

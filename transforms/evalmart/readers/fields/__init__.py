@@ -1,0 +1,1 @@
+"""From a table of cells to the fields of a contract: their names, then their types."""

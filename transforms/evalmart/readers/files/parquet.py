@@ -1,0 +1,66 @@
+"""Parquet files and frames, in bounded slices."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from evalmart.core.errors import UnreadableFileError
+from evalmart.readers.table import BATCH_ROWS, MB, Table, check_width
+
+_BATCH_BYTES = 128 * MB
+
+
+def parquet_tables(stream: IO[bytes]) -> Iterator[Table]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        metadata = pq.read_metadata(stream)
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        stream.seek(0)
+        scan = pl.scan_parquet(stream)
+        for start, count in _slices([(group.num_rows, group.total_byte_size) for group in groups]):
+            yield _table(scan.slice(start, count).collect(), start)
+    except (
+        pa.ArrowException,
+        OSError,
+        UnicodeError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ):
+        raise UnreadableFileError(
+            "The Parquet file is cut off, damaged or has a type that can't be read, such as VARIANT. "
+            "If it is still being copied, wait; if not, export it again."
+        ) from None
+
+
+def frame_tables(frame: pl.DataFrame) -> Iterator[Table]:
+    for start, count in _slices([(frame.height, int(frame.estimated_size()))]):
+        yield _table(frame.slice(start, count), start)
+
+
+def _slices(groups: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Starts and lengths: small row groups are merged, and large ones are cut evenly."""
+    start = count = size = 0
+    for group_rows, group_size in groups:
+        if count and (count + group_rows > BATCH_ROWS or size + group_size > _BATCH_BYTES):
+            yield from _cut(start, count, size)
+            start, count, size = start + count, 0, 0
+        count, size = count + group_rows, size + group_size
+    yield from _cut(start, count, size)
+
+
+def _cut(start: int, count: int, size: int) -> Iterator[tuple[int, int]]:
+    parts = max(1, -(-count // BATCH_ROWS), -(-size // _BATCH_BYTES))
+    step = max(1, -(-count // parts))
+    for offset in range(0, count, step):
+        yield start + offset, min(step, count - offset)
+
+
+def _table(frame: pl.DataFrame, start: int) -> Table:
+    check_width(frame.width)
+    rows = pl.int_range(start + 1, start + 1 + frame.height, eager=True)
+    return Table(
+        rows, {column.name: column for column in frame if not column.name.startswith("__index_level")}
+    )

@@ -1,0 +1,1 @@
+"""Other tools' layouts, each turned into records with our own field names."""

@@ -1,0 +1,93 @@
+"""The way from a file or a frame to batches of rows that keep a contract."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from evalmart.contracts import input_contract
+from evalmart.core.errors import UnreadableFileError
+from evalmart.readers.batch import Batch
+from evalmart.readers.fields.naming import ORIGINAL, Named
+from evalmart.readers.fields.rows import RUN_CONTENT, name_table, type_table
+from evalmart.readers.fields.typed import Context
+from evalmart.readers.files.opening import file_tables
+from evalmart.readers.files.parquet import frame_tables
+from evalmart.readers.options import ReadOptions
+from evalmart.readers.table import Table
+from evalmart.readers.values import splits
+from evalmart.readers.vocabulary import field_names, fold_name, known_names
+
+_NAMES_SHOWN = 30
+
+
+def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = None) -> Iterator[Batch]:
+    """Read `source` as `kind`, which names a file of `contracts/inputs/`.
+
+    A bad row is set aside in its batch. A file that can't be used raises `UnreadableFileError`, which
+    may come after some batches if the damage is far into the file.
+    """
+    options = options or ReadOptions()
+    _check_targets(kind, options)
+    if isinstance(source, pl.DataFrame):
+        tables = frame_tables(source)
+    else:
+        sources = [key for path in options.mapping.values() for key, _ in [(path, ""), *splits(path)] if key]
+        tables = file_tables(Path(source), known_names(kind).union(map(fold_name, sources)), options)
+    context = Context(kind, options)
+    is_first = True
+    for whole in tables:
+        for table in whole.bounded():
+            if not len(table.rows) and not table.problems:
+                continue
+            context.is_spreadsheet = table.is_spreadsheet
+            named, rows = name_table(table, context)
+            if is_first and len(table.rows):
+                _check_fields(named, table, context)
+            is_first = False
+            yield type_table(named, rows, table.problems, "native", context)
+    if is_first:
+        raise UnreadableFileError("It has no rows.")
+
+
+def _check_targets(kind: str, options: ReadOptions) -> None:
+    columns = input_contract(kind).columns
+    fields = field_names(kind)
+    inner = [f"{name}.{field}" for name, column in columns.items() for field in column.fields]
+    for target in options.mapping:
+        if target not in (*fields, *inner, *options.extra_types) and not target.startswith("extra."):
+            close = difflib.get_close_matches(target, fields, 1)
+            raise UnreadableFileError(
+                f"The mapping names {target}, which is not a field."
+                + (f" Did you mean {close[0]}?" if close else ""),
+                [f"Fields: {', '.join(fields)}", f"To keep a column of your own, map it to extra.{target}."],
+            )
+
+
+def _check_fields(named: Named, table: Table, context: Context) -> None:
+    """Refuse a file that lacks what its kind needs, with the columns seen and the mapping to try."""
+    names = [name for name in table.names() if name != ORIGINAL]
+    shown = ", ".join(name[:40] for name in names[:_NAMES_SHOWN]) + (
+        ", …" if len(names) > _NAMES_SHOWN else ""
+    )
+    seen = f"Columns seen: {shown or 'none'}"
+    for target, source in context.options.mapping.items():
+        if source and target in field_names(context.kind) and target not in named.fields:
+            raise UnreadableFileError(
+                f"It has no column or value {source}, which is mapped to {target}.", [seen]
+            )
+    has_messages = "messages" in named.fields
+    missing = [
+        name
+        for name, column in input_contract(context.kind).columns.items()
+        if column.required and name not in named.fields and not (has_messages and name == "query")
+    ]
+    if context.kind == "run" and not has_messages and named.fields.keys().isdisjoint(RUN_CONTENT):
+        missing = ["answer", "calls", "messages"]
+    if missing:
+        lacks = (" or " if context.kind == "run" else " and ").join(missing)
+        raise UnreadableFileError(
+            f"Its format wasn't recognised, and no column holds {lacks}.",
+            [seen, f"Name the column with --map {missing[0]}=COLUMN, or the format with --format."],
+        )
