@@ -70,7 +70,7 @@ def test_a_text_listed_as_both_good_and_wrong_is_undecided(check):
         ("200元", "押金两百元", True),
         ("200元", "押金是1200元", False),
         ("200元", "押金是1,200元", False),
-        ("200", "共200万", False),
+        ("200", "共200万", None),
         ("1300", "It costs $1,300.", True),
         ("1,300", "共1300元", True),
         ("5天", "需要2.5天", False),
@@ -90,6 +90,7 @@ def test_a_text_listed_as_both_good_and_wrong_is_undecided(check):
         ("微信", "目前不支持用微信付款", None),
         ("paypal", "PayPal is not accepted.", None),
         ("5天", "需要3-5天", None),
+        ("15 days", "You get 15 working days.", None),
         ("支持", "A款支持，B款不支持", None),
     ],
 )
@@ -139,6 +140,11 @@ def test_a_figure_from_nowhere_keeps_an_answer_from_golden(check):
     sourced = {"answer": answer, "retrieved": [{"text": "押金在3天内退还"}]}
     assert grades(check(sample, answer, sourced, "押金是200元[1]")) == [None, "golden", "golden"]
     assert grades(check({"key_points": [point("200元")]}, "200元或者500元", answer)) == [None, "golden"]
+
+
+def test_a_figure_with_another_qualifier_is_undecided(check):
+    sample = {"golden_answer": "Up to $500 a day.", "key_points": [point("$500")]}
+    assert grades(check(sample, "$500 daily.", "$500 per week.", "At least $500.")) == ["golden", None, None]
 
 
 def test_a_refusal_is_due_on_an_unanswerable_question(check):

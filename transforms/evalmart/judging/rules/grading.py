@@ -4,7 +4,7 @@ import polars as pl
 
 from evalmart.contracts import RUN_KEY, contract
 from evalmart.core.settings.judge import JudgeSettings
-from evalmart.judging.rules.figures import runs_with_stray_figures
+from evalmart.judging.rules.figures import changes_a_qualifier, runs_with_stray_figures
 from evalmart.judging.rules.key_points import check_points, points_of
 from evalmart.judging.rules.refusals import admits_limit, hints_at_limit, is_error_message, is_refusal
 from evalmart.judging.rules.retrieval import count_sources
@@ -72,6 +72,7 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
         "sample_index",
         "answerability",
         "question_type",
+        "golden_answer",
         # Where a fault is injected or the reference itself declines, declining may be right.
         may_decline=pl.col("flow").eq_missing("abnormal")
         | admits_limit(_good_answers().list.join("\n"), phrases).fill_null(False),
@@ -87,8 +88,9 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
     answers = answers.join(_point_totals(samples, answers), on="run", how="left")
     passable = answers.filter(pl.col("match").is_null(), pl.col("hit_count") > 0, ~pl.col("misses_core"))
     strays = runs_with_stray_figures(samples, passable)
+    is_altered = changes_a_qualifier(answer, pl.col("golden_answer")) | pl.col("run").is_in(strays.implode())
     is_golden = pl.col("match").eq_missing("golden") & pl.col("point_count").is_not_null()
-    return answers.with_columns(rule_reason=_reason(pl.col("run").is_in(strays.implode()))).select(
+    return answers.with_columns(rule_reason=_reason(is_altered)).select(
         "run",
         "rule_reason",
         rule_grade=pl.col("rule_reason").replace_strict(_GRADE_OF_REASON, return_dtype=pl.String),
@@ -151,13 +153,13 @@ def _point_totals(samples: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     return totals.with_columns(is_shuffled=pl.col("run").is_in(shuffled["run"].implode()))
 
 
-def _reason(has_stray_figure: pl.Expr) -> pl.Expr:
+def _reason(has_odd_figure: pl.Expr) -> pl.Expr:
     """The first rule that applies. One that gives None leaves the answer to a model or a person."""
     unanswerable = pl.col("answerability").eq_missing("unanswerable")
     boundary = pl.col("answerability").eq_missing("boundary")
     refuses, admits, hits = pl.col("is_refusal"), pl.col("admits_limit"), pl.col("hit_count").fill_null(0)
     asserts = ~admits & ~pl.col("hints_at_limit")
-    is_suspect = has_stray_figure | pl.col("is_shuffled") | pl.col("denies_point") | (admits != boundary)
+    is_suspect = has_odd_figure | pl.col("is_shuffled") | pl.col("denies_point") | (admits != boundary)
     rules: list[tuple[pl.Expr, pl.Expr | None]] = [
         (pl.col("is_blank"), pl.lit("no_answer")),
         (pl.col("match").is_not_null(), "matches_" + pl.col("match")),

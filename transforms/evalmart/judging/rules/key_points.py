@@ -3,7 +3,7 @@
 import polars as pl
 
 from evalmart.judging.rules.spellings import ZH_NUMERAL, spellings_of
-from evalmart.judging.rules.text import EDGE, clauses
+from evalmart.judging.rules.text import EDGE, clauses, numbers
 
 # Phrases that hold a negative and deny nothing.
 _NO_DENIAL = (
@@ -21,10 +21,10 @@ _NEGATIVE = (
     rf"|skip){EDGE}"
 )
 _DENIED_AFTER = (
-    r"^(?:[^,?]{0,4}?(?:不支持|不可|不能|不行|不对|不适用|不需要|不包|不再|不予|不是|无法"
+    r"^(?:[^,?]{0,8}?(?:不支持|不可|不能|不行|不对|不适用|不需要|不包|不再|不予|不是|无法"
     "|已取消|已停|已下线|除外|是错)|否"
     rf"|(?: [a-z]+){{0,2}} (?:(?:is|are|was|were|does|do|can|wo|will|has|have) (?:not|no longer)"
-    rf"|is (?:wrong|incorrect|unavailable)){EDGE})"
+    rf"|no longer|is (?:wrong|incorrect|unavailable)){EDGE})"
 )
 _UNSURE = (
     "可能|也许|或许|好像|据说|以前|原来|此前|过去"
@@ -55,9 +55,18 @@ def check_points(points: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     # 手续费 is a point of the golden answer 无手续费: there it is the negative mention that counts.
     due_negative = _mentions(spellings, golden).filter(~pl.col("is_affirmed") & pl.col("is_negative"))
     is_due_negative = pl.col("point").is_in(due_negative["point"].implode())
+    first_spelling = clauses(pl.coalesce(pl.col("any_of").list.first(), "text"))
+    wanted = points.select(
+        "sample_index",
+        "point",
+        "is_listed",
+        "is_core",
+        figures=numbers(first_spelling),
+        says_no=first_spelling.str.contains(_NEGATIVE),
+    )
     is_hit = (
         pl.when(pl.col("position").is_null())
-        .then(pl.when("is_listed").then(False))
+        .then(pl.when(pl.col("is_listed") & ~_may_be_reworded()).then(False))
         .when(is_due_negative)
         .then(pl.when("is_negative").then(True))
         .when(pl.col("is_affirmed") & ~pl.col("is_denied"))
@@ -66,10 +75,20 @@ def check_points(points: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
         .then(False)
     )
     return (
-        answers.select("run", "sample_index")
-        .join(points.select("sample_index", "point", "is_listed", "is_core"), on="sample_index")
+        answers.select("run", "sample_index", "clauses")
+        .join(wanted, on="sample_index")
         .join(_mentions(spellings, answers), on=["run", "point"], how="left")
         .select("run", "point", "is_core", "position", "is_number", "is_denied", is_hit=is_hit)
+    )
+
+
+def _may_be_reworded() -> pl.Expr:
+    """`15 working days` may be the point `15 days`, and 无法入住 may be 不允许."""
+    unmatched, figures = pl.when(pl.col("position").is_null()).then("clauses"), pl.col("figures")
+    return (
+        pl.when(figures.list.len() > 0)
+        .then(figures.list.set_difference(numbers(unmatched)).list.len() == 0)
+        .otherwise(pl.col("says_no") & unmatched.str.contains(_NEGATIVE))
     )
 
 

@@ -31,8 +31,10 @@ _LIMIT = "|".join(
             rf"(?:i|we) (?:[a-z]+ )?do{_NOT} (?:[a-z]+ )?(?:have|see) {_FEW_WORDS}(?:{_FACTS}|access)",
             rf"(?:i|we) have no {_FEW_WORDS}(?:{_FACTS}|idea|way)",
             rf"(?:i|we)(?: am| are| was|['’]m|['’]re)? (?:[a-z]+ )?(?:{_CANNOT}|did{_NOT}|was{_NOT} able to) "
-            r"(?:[a-z]+ly )?(?:answer|find|locate|say|tell|help|assist|provide|give|confirm|determine|verify"
-            r"|comment|advise|share|predict|disclose)",
+            r"(?:[a-z]+ly )?(?:answer|say|tell|help|assist|confirm|determine|comment|advise|predict"
+            rf"|(?:find|locate|provide|give|share|disclose) "
+            rf"(?:{_FEW_WORDS}(?:{_FACTS}|advice)|anything|that|this))",
+            r"^no idea",
             r"i(?: am|['’]m) (?:not (?:sure|certain|aware)|unsure)",
             rf"{_SOURCE} {_FEW_WORDS}(?:do|does|did){_NOT} (?:[a-z]+ly )?"
             r"(?:say|mention|specify|cover|contain|provide|state|address|discuss|indicate|list|explain)",
@@ -40,6 +42,7 @@ _LIMIT = "|".join(
             r"(?:is|was|on|about|of|in|to|regarding|available|found|provided)",
             rf"(?:not|isn['’]t|aren['’]t) (?:[a-z]+ )?(?:mentioned|covered|specified|stated|found|provided"
             rf"|addressed|available|included) (?:in|by) {_FEW_WORDS}{_SOURCE}",
+            rf"{_SOURCE} (?:[a-z]+ )?(?:lacks?|(?:has|have|contains?|makes?) no) {_FEW_WORDS}{_FACTS}",
             rf"nothing in {_FEW_WORDS}{_SOURCE}",
             r"(?:outside|beyond) (?:of )?(?:my (?:scope|knowledge|expertise)|what i can|the scope of)",
         ),
@@ -49,6 +52,7 @@ _LIMIT = "|".join(
         "(?:回答|解答|答|帮)不(?:了|上来|上)",
         f"(?:没有?|未|暂未)能?(?:找到|查到|查询到|检索到|搜索到|收录|掌握){_IN_CLAUSE}*{_ZH_FACTS}",
         f"(?:找|查|查询|检索|搜)不到{_IN_CLAUSE}*{_ZH_FACTS}",
+        "(?:暂时没有|暂无)(?:资料|信息)|(?:我|这边)(?:也|暂时)?查不到[，。]|未(?:提及|提到|涉及)",
         f"(?:没有|暂无|缺少|缺乏){_IN_CLAUSE}*(?:相关|这方面|足够|有关|关于){_IN_CLAUSE}*{_ZH_FACTS}",
         f"{_ZH_SOURCE}[中里内]?(?:暂时|暂|并|也|都|均|还)*(?:没有?|未)(?:明确|具体)?"
         "(?:提到|提及|说明|涉及|包含|记载|收录|找到|写|给出)",
@@ -58,17 +62,22 @@ _LIMIT = "|".join(
     ]
 )
 
-# What surrounds a refusal and tells the user nothing: apology, referral, an offer of more help.
-_COURTESY = "|".join(
+# What surrounds a refusal and tells the user nothing: an opening, then a referral or an offer of more help.
+_OPENING = "|".join(
+    [
+        _words("sorry|apologi[sz]e|apologies|unfortunately|afraid|thanks?|hello|hi|as an ai|at this time"),
+        _words("based on|according to|regarding|as for"),
+        "抱歉|对不起|不好意思|遗憾|您好|你好|谢谢|感谢|谅解|见谅|根据|关于|作为|这个问题|该问题",
+    ]
+)
+_CLOSING = "|".join(
     [
         _words(
-            "sorry|apologi[sz]e|apologies|unfortunately|afraid|thanks?|hello|hi|as an ai|at this time",
-            r"based on|according to|contact(?:ing)?|reach(?:ing)? out|consult(?:ing)?|refer to|recommend",
-            r"suggest|let me know|feel free|happy to|anything else|(?:if|could|can) you|please|rephrase",
+            r"contact(?:ing)?|reach(?:ing)? out|consult(?:ing)?|refer to|recommend|suggest|let me know",
+            r"feel free|happy to|anything else|(?:if|could|can) you|please|rephrase",
             r"you (?:may|might) (?:want|wish|need)|for (?:more|further|the latest)|i can (?:help|try|assist)",
         ),
-        "抱歉|对不起|不好意思|遗憾|您好|你好|谢谢|感谢|谅解|见谅|根据|关于|作为|建议|联系|咨询|人工|客服",
-        "其他问题|换个|请您?(?:提供|补充|查看|关注|以)|为准|这个问题|该问题|获取|帮[助到]?您",
+        "建议|联系|咨询|人工|客服|其他问题|换个|请您?(?:提供|补充|查看|关注|以)|为准|获取|帮[助到]?您",
     ]
 )
 _CONTRAST = _words("but|however|although|though") + "|但是?|不过|然而"
@@ -108,12 +117,20 @@ def admits_limit(text: pl.Expr, phrases: Sequence[str] = ()) -> pl.Expr:
 def is_refusal(text: pl.Expr, phrases: Sequence[str] = ()) -> pl.Expr:
     """The text admits a limit and answers nothing. False for an empty text or an error; null for null."""
     limited = pl.when(admits_limit(text, phrases)).then(text)
-    # An English clause may hold a list, so it runs to the end of its sentence.
-    rest = r"(?:[^，。！？；,.!?;\n]|, ?[a-z]|\.[a-z0-9])*"
-    empty_clause = f"(?i){_IN_CLAUSE}*(?:{_limit(phrases)}|{_COURTESY}){rest}"
-    substance = limited.str.replace_all(f"(?i){_CONTRAST}", ";").str.replace_all(empty_clause, "")
+    substance = _substance(limited, phrases)
     declines = ~substance.str.contains(r"[\p{L}\p{N}]") & ~is_error_message(limited)
     return pl.when(text.is_not_null()).then(declines.fill_null(False))
+
+
+def _substance(text: pl.Expr, phrases: Sequence[str]) -> pl.Expr:
+    # An English clause may hold a list, so it runs to the end of its sentence.
+    rest = rf"(?:{_IN_CLAUSE}|, ?[a-z]|\.[a-z0-9])*"
+    no_figure = f"[{_IN_CLAUSE}--0-9]*"
+    return (
+        text.str.replace_all(f"(?i){_CONTRAST}", ";")
+        .str.replace_all(f"(?i){_IN_CLAUSE}*(?:{_limit(phrases)}|{_CLOSING}){rest}", "")
+        .str.replace_all(f"(?i){no_figure}(?:{_OPENING}){no_figure}", "")
+    )
 
 
 def _limit(phrases: Sequence[str]) -> str:

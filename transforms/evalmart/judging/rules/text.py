@@ -5,7 +5,7 @@ import polars as pl
 # An ASCII word edge. The Unicode one counts Chinese as part of a word, and is many times slower.
 EDGE = r"(?-u:\b)"
 NUMBER = r"[0-9]+(?:[.:/-][0-9]+)*"
-_CONTRACTIONS = {
+_SHORT_FORMS = {
     "can't": "can not",
     "can’t": "can not",
     "cannot": "can not",
@@ -14,6 +14,8 @@ _CONTRACTIONS = {
     "'": "",
     "’": "",
     "−": "-",
+    "a.m.": "am",
+    "p.m.": "pm",
 }
 _TOKEN = "|".join(
     [
@@ -33,8 +35,9 @@ def clauses(text: pl.Expr) -> pl.Expr:
         text.str.replace_all(r"([0-9])，", "${1};")
         .str.normalize("NFKC")
         .str.to_lowercase()
-        .str.replace_many(_CONTRACTIONS, leftmost=True)
+        .str.replace_many(_SHORT_FORMS, leftmost=True)
         .str.replace_all(rf"([0-9]),([0-9]{{3}})(?:,([0-9]{{3}}))?(?:,([0-9]{{3}}))?{EDGE}", "$1$2$3$4")
+        .str.replace_all(rf"{EDGE}0([0-9]:[0-9])", "$1")
         .str.replace_all(rf"([0-9])[.:]00{EDGE}([^:]|$)", "$1$2")
         .str.replace_all(r"([0-9]) ?(?:[-–—~〜到至]|to) ?([0-9])", "$1-$2")
         .str.extract_all(_TOKEN)
@@ -43,6 +46,11 @@ def clauses(text: pl.Expr) -> pl.Expr:
         .str.replace_all(r"(?-u:\B) | (?-u:\B)", "")
         .str.strip_chars(",;.!。\n")
     )
+
+
+def numbers(folded: pl.Expr) -> pl.Expr:
+    """The values of the numbers in `clauses`, with each part of a range, a time or a date apart."""
+    return folded.str.extract_all(r"[0-9]+(?:\.[0-9]+)?").cast(pl.List(pl.Float64))
 
 
 def without_punctuation(folded: pl.Expr) -> pl.Expr:

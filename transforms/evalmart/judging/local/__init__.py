@@ -1,0 +1,1 @@
+"""A judge that runs on this machine: a multilingual NLI model."""
