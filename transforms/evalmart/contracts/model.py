@@ -60,6 +60,8 @@ class Contract:
     # What one stored file covers, and so what a build redoes at a time.
     scope: Literal["segment", "eval", "workspace"] = "workspace"
     public: bool = True
+    # Whether its rows go when their `eval_id` is dropped. Those of segments and marts always do.
+    follows_eval: bool = False
     key: list[str] = field(default_factory=list)
     # Rules across columns: what must hold, in words, and as SQL that Polars can run.
     checks: dict[str, str] = field(default_factory=dict)

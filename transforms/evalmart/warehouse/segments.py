@@ -9,6 +9,7 @@ from evalmart.contracts import RUN_KEY, contract, table_names
 from evalmart.warehouse.snapshot import Snapshot
 from evalmart.warehouse.transaction import Transaction
 
+MAX_SEGMENT_BYTES = 128 * 2**20
 _CALL_FIELDS = ["tool", "args", "result", "status", "round", "started_at", "duration_ms", "as_of"]
 
 

@@ -29,6 +29,8 @@ class Transaction(Snapshot):
         self.base = Snapshot(root, settings)
         super().__init__(root, settings, self.base.manifest.editable_copy())
         self.now = now
+        # The state that the marts were last made from: a command can build more than once.
+        self.last_built = self.base
         self._new_files: set[str] = set()
 
     @property

@@ -1,0 +1,5 @@
+import sys
+
+from evalmart.cli import main
+
+sys.exit(main())

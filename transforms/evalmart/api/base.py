@@ -1,0 +1,89 @@
+"""What every area of the API stands on: the folder, its settings, a snapshot to read and a change to commit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from evalmart.core.errors import RefusedError
+from evalmart.core.settings import SETTINGS_FILE, Settings, load_settings
+from evalmart.warehouse import Snapshot, Transaction, open_transaction
+from evalmart.warehouse.catalog import refresh_catalog, repair_catalog
+
+AnyPath = str | PathLike[str]
+
+# In the order that `run` loads them: judgments and annotations need their runs.
+KINDS = ["runs", "judgments", "logs", "tickets", "faq", "kb_changes", "incidents", "annotations"]
+
+
+class WorkspaceBase:
+    def __init__(self, path: AnyPath = ".", *, now: datetime | str | None = None) -> None:
+        self.path = Path(path).expanduser().resolve()
+        if not (self.path / SETTINGS_FILE).is_file():
+            raise RefusedError(
+                f"{self.path} is not a workspace: it has no {SETTINGS_FILE}. "
+                "Make one with `evalmart init`, or name one with -C DIR."
+            )
+        try:
+            self._fixed_now = datetime.fromisoformat(now) if isinstance(now, str) else now
+        except ValueError:
+            raise RefusedError(f"--now {now!r} is not a time. Write it as 2027-01-02T09:30:00+08:00.") from None
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"
+
+    @classmethod
+    def init(cls, path: AnyPath = ".", *, now: datetime | str | None = None) -> Self:
+        """Make a workspace. In one that exists it adds only what is missing."""
+        from evalmart.core.settings.template import settings_template
+        from evalmart.warehouse.manifest import replace_file
+
+        root = Path(path).expanduser()
+        if root.is_file():
+            raise RefusedError(f"{root} is a file. Name a folder for the workspace.")
+        for folder in ("reports", *(f"landing/{kind}" for kind in KINDS)):
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        if not (root / SETTINGS_FILE).exists():
+            replace_file(root / SETTINGS_FILE, settings_template().encode())
+        workspace = cls(root, now=now)
+        workspace._add_starter_files()
+        with workspace._change("init"):
+            pass
+        return workspace
+
+    @property
+    def settings(self) -> Settings:
+        """Read afresh, so that a long-lived program sees an edit."""
+        return load_settings(self.path / SETTINGS_FILE)
+
+    def now(self) -> datetime:
+        moment = self._fixed_now or datetime.now(UTC)
+        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.settings.timezone)).astimezone(UTC)
+
+    def _add_starter_files(self) -> None:
+        """For an area that gives a new workspace files of its own."""
+
+    def _snapshot(self) -> Snapshot:
+        snapshot = Snapshot(self.path, self.settings)
+        repair_catalog(snapshot)
+        return snapshot
+
+    @contextmanager
+    def _change(self, command: str) -> Iterator[Transaction]:
+        """One commit, built and checked, when the block ends. An exception leaves the workspace as it was."""
+        with open_transaction(self.path, self.settings, self.now) as transaction:
+            yield transaction
+            self._build(transaction)
+            if transaction.has_changes:
+                transaction.commit(command)
+            refresh_catalog(transaction)
+
+    def _build(self, transaction: Transaction) -> None:
+        """Call it inside a change to read scores or marts that the change itself affects."""
+        from evalmart.build import build
+        from evalmart.quality import check_marts
+
+        check_marts(transaction, build(transaction))

@@ -1,0 +1,91 @@
+"""Loading files, and the evaluations that they make."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from evalmart.api.base import KINDS, AnyPath, WorkspaceBase
+from evalmart.core.errors import RefusedError
+from evalmart.warehouse import Transaction
+
+if TYPE_CHECKING:
+    from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest
+
+
+@dataclass(frozen=True)
+class LoadResult:
+    files: list["FileOutcome"]
+    # The rows of `evals` that got runs.
+    evals: pl.DataFrame
+
+    @property
+    def loaded(self) -> int:
+        return sum(file.loaded + file.replaced for file in self.files)
+
+    @property
+    def rejected(self) -> int:
+        return sum(file.rejected for file in self.files)
+
+
+def load_result(transaction: Transaction, files: list["FileOutcome"]) -> LoadResult:
+    return LoadResult(files, transaction.read("evals", evals={name for file in files for name in file.runs_by_eval}))
+
+
+class LoadingApi(WorkspaceBase):
+    def ingest(
+        self,
+        kind: str,
+        files: AnyPath | Iterable[AnyPath],
+        *,
+        eval_id: str | None = None,
+        set: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+        format: str | None = None,
+        encoding: str | None = None,
+        replace: bool = False,
+    ) -> LoadResult:
+        """Load files or folders and build. Bad rows are set aside in `rejected_rows`, and the rest load."""
+        from evalmart.ingest.files import named_files
+        from evalmart.ingest.loader import LoadRequest
+        from evalmart.ingest.loading import load
+
+        paths = [files] if isinstance(files, str | PathLike) else files
+        request = LoadRequest(eval_id, set, mapping, format, encoding, replace)
+        with self._change(f"ingest {kind}") as transaction:
+            loader = self._loader(transaction, kind, request)
+            return load_result(transaction, load(loader, named_files(self.path, [Path(path) for path in paths])))
+
+    def evals(self) -> pl.DataFrame:
+        """The evaluations, oldest first, with their headline scores."""
+        return self._snapshot().query(
+            """
+            select
+                eval_id, evals.evaluated_at, evals.kind, evals.system, evals.set_name, evals.set_version,
+                evals.run_count, pass_rate, result_score, process_score, efficiency_score,
+            from evals
+            left join metrics_overall using (eval_id)
+            order by evals.evaluated_at, eval_id
+            """
+        )
+
+    def drop_eval(self, eval_id: str) -> None:
+        """Remove an evaluation with its runs, judgments and scores. `ingest` can load its files again."""
+        from evalmart.ingest.evaluations import drop_evaluation
+
+        with self._change("eval drop") as transaction:
+            drop_evaluation(transaction, eval_id)
+
+    def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
+        from evalmart.ingest.judgments import JudgmentLoader
+        from evalmart.ingest.records import TABLES, RecordLoader
+        from evalmart.ingest.runs import RunLoader
+
+        loaders: dict[str, type[Loader]] = {"runs": RunLoader, "judgments": JudgmentLoader}
+        loaders |= dict.fromkeys(TABLES, RecordLoader)
+        if kind not in loaders:
+            raise RefusedError(f"{kind!r} is not a kind of input. Use one of: {', '.join(KINDS)}.")
+        return loaders[kind](transaction, kind, request)

@@ -1,0 +1,100 @@
+"""Scoring with no workspace."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from evalmart.api.base import AnyPath
+from evalmart.contracts import RUN_KEY, contract
+from evalmart.core.errors import RefusedError, UnreadableFileError
+from evalmart.core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Source = AnyPath | pl.DataFrame
+_REPEATED_KEY = "an earlier run has this eval_id, sample_id, variant and trial"
+
+
+@dataclass(frozen=True)
+class Scores:
+    run_scores: pl.DataFrame
+    deviations: pl.DataFrame
+    # The runs that could not be scored: source_row, column and reason.
+    rejected_rows: pl.DataFrame
+
+
+def score(samples: Source, runs: Source, *, settings: Settings | None = None) -> Scores:
+    """Score runs against samples, each a file or a frame. A run with no sample_id is linked by its query."""
+    from evalmart.ingest.loader import problems_of
+    from evalmart.readers import options_for, read
+    from evalmart.sets.samples import as_stored, read_samples
+
+    settings = settings or Settings()
+    options = options_for(settings)
+    samples, runs = _source(samples), _source(runs)
+    sample_rows = as_stored(read_samples(samples, options).rows, None)
+    eval_id = runs.name.partition(".")[0] if isinstance(runs, Path) else "runs"
+    scores, deviations, problems = [contract("run_scores").empty().with_columns(source_row=pl.lit(0, pl.Int64))], [], []
+    try:
+        for batch in read(runs, "run", options):
+            rows = batch.rows.with_columns(pl.col("eval_id").fill_null(eval_id))
+            scored, deviated, unlinked = _score_batch(sample_rows, rows, settings)
+            deviations.append(deviated.with_columns(pl.col("run_index") + sum(map(len, scores))))
+            scores.append(scored)
+            problems += [batch.rejected, unlinked]
+    except UnreadableFileError as error:
+        raise RefusedError(f"{runs if isinstance(runs, Path) else 'The runs frame'}: {error}") from None
+    run_scores = _with_trials(pl.concat(scores))
+    is_kept = run_scores.select(pl.struct(RUN_KEY).is_first_distinct()).to_series()
+    all_deviations = pl.concat(deviations)
+    keyed = all_deviations.with_columns(run_scores.select(RUN_KEY)[all_deviations["run_index"]])
+    rejected = pl.concat([*problems, problems_of(run_scores.filter(~is_kept), None, _REPEATED_KEY)]).sort("source_row")
+    if rejected.height:
+        row, _, reason = rejected.row(0)
+        log.warning("%d runs were not scored; see .rejected_rows. Row %s: %s", rejected["source_row"].n_unique(), row, reason)
+    return Scores(
+        run_scores.filter(is_kept).drop("source_row"),
+        contract("deviations").conform(keyed.filter(is_kept.gather(keyed["run_index"]))),
+        rejected,
+    )
+
+
+def _source(source: Source) -> Path | pl.DataFrame:
+    if isinstance(source, pl.LazyFrame):
+        return source.collect()
+    if isinstance(source, str) or hasattr(source, "__fspath__"):
+        if not Path(source).is_file():
+            raise RefusedError(f"There is no file {source}.")
+        return Path(source)
+    # Polars also takes a pandas frame, an Arrow table or a list of dicts.
+    return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source, infer_schema_length=None)
+
+
+def _score_batch(
+    samples: pl.DataFrame, rows: pl.DataFrame, settings: Settings
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    from evalmart.build.verdicts import run_scores
+    from evalmart.ingest.judgments import as_judgments
+    from evalmart.ingest.linking import link_runs
+    from evalmart.ingest.run_rows import nested_judgments, split_calls
+    from evalmart.judging import check_answers
+    from evalmart.scoring import score_process
+
+    linked, problems = link_runs(rows, samples, "the set")
+    # Trials are numbered at the end. Until then a run's place in the batch is what binds its judgments.
+    linked = linked.with_columns(run_hash=pl.int_range(pl.len()).cast(pl.String), source_file=pl.lit(None, pl.String))
+    runs, calls = split_calls(linked, settings.scoring)
+    process = score_process(samples, runs, calls, settings.scoring)
+    checks = check_answers(samples, runs, settings.judge)
+    scores = run_scores(runs, samples, process.runs, checks, as_judgments(nested_judgments(linked)))
+    return scores.with_columns(runs["source_row"]), process.deviations, problems
+
+
+def _with_trials(scores: pl.DataFrame) -> pl.DataFrame:
+    if not scores["trial"].has_nulls():
+        return scores
+    trial = pl.col("trial")
+    following = (trial.max().fill_null(-1) + trial.is_null().cum_sum()).over("eval_id", "sample_id", "variant")
+    return scores.with_columns(trial.fill_null(following))

@@ -1,0 +1,15 @@
+"""From source tables to scores and marts, redoing only what is out of date."""
+
+from evalmart.build.compaction import compact_segments
+from evalmart.build.marts import refresh_marts
+from evalmart.build.segments import refresh_segments
+from evalmart.warehouse import Snapshot, Transaction
+
+
+def build(transaction: Transaction) -> set[str]:
+    """Bring every derived table up to date, and return the evaluations whose marts were redone."""
+    refresh_segments(transaction)
+    evals = refresh_marts(transaction)
+    compact_segments(transaction)
+    transaction.last_built = Snapshot(transaction.root, transaction.settings, transaction.manifest.editable_copy())
+    return evals

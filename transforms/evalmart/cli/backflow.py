@@ -1,0 +1,1 @@
+"""Commands: backflow from results into sets."""

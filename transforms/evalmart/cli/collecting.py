@@ -1,0 +1,1 @@
+"""Commands: running the team's agent over a set."""

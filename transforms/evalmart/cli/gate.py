@@ -1,0 +1,1 @@
+"""Commands: the release gate."""

@@ -1,0 +1,1 @@
+"""Commands: judging answers with a model."""

@@ -1,0 +1,107 @@
+"""Commands: the scheduled job, loading files, and evaluations."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalmart.cli.app import EncodingOption, InputFormatOption, MapOption, app, eval_app, mapping_of, workspace_of
+from evalmart.cli.output import counted, say, show_table
+from evalmart.core.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from evalmart.api.loading import LoadResult
+    from evalmart.ingest.loader import FileOutcome
+
+_PROBLEMS_SHOWN = 10
+
+
+@app.command()
+def run(context: typer.Context) -> None:
+    """The scheduled job: load what is new in landing/, build, check, gate and report.
+
+    Example: evalmart -C evals run
+    """
+    result = workspace_of(context).run()
+    describe_load(result.load)
+    for report in result.reports:
+        say(f"Report: {report}")
+    if not (result.has_changed or result.load.files or result.reports):
+        say("Nothing new.")
+    raise typer.Exit(ExitStatus.INPUT_SET_ASIDE if result.load.rejected else ExitStatus.DONE)
+
+
+@app.command()
+def ingest(
+    context: typer.Context,
+    kind: Annotated[
+        str, typer.Argument(help="runs, judgments, logs, tickets, faq, kb_changes, incidents or annotations.")
+    ],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")],
+    eval_id: Annotated[
+        str | None, typer.Option("--eval", metavar="ID", help="The evaluation. Default: the file's name.")
+    ] = None,
+    set_name: Annotated[
+        str | None, typer.Option("--set", metavar="NAME[@N]", help="The eval set that the runs answer.")
+    ] = None,
+    mapping: MapOption = None,
+    format: InputFormatOption = None,
+    encoding: EncodingOption = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Let rows replace those with the same key.")] = False,
+) -> None:
+    """Load files and build.
+
+    Example: evalmart ingest runs results.jsonl --eval v2 --set support
+    """
+    result = workspace_of(context).ingest(
+        kind,
+        files,
+        eval_id=eval_id,
+        set=set_name,
+        mapping=mapping_of(mapping),
+        format=format,
+        encoding=encoding,
+        replace=replace,
+    )
+    describe_load(result)
+    raise typer.Exit(ExitStatus.INPUT_SET_ASIDE if result.rejected else ExitStatus.DONE)
+
+
+@eval_app.command("list")
+def list_evals(context: typer.Context) -> None:
+    """List the evaluations with their headline scores.
+
+    Example: evalmart eval list
+    """
+    show_table(workspace_of(context).evals())
+
+
+@eval_app.command()
+def drop(context: typer.Context, eval_id: Annotated[str, typer.Argument(metavar="EVAL", help="Its id.")]) -> None:
+    """Remove an evaluation. Its landed files stay, and only `ingest` loads them again.
+
+    Example: evalmart eval drop v2
+    """
+    workspace_of(context).drop_eval(eval_id)
+    say(f"Dropped evaluation {eval_id}.")
+
+
+def describe_load(result: "LoadResult") -> None:
+    for file in result.files:
+        _describe_file(file)
+    for row in result.evals.iter_rows(named=True):
+        basis = f"scored against {row['set_name']}@{row['set_version']}" if row["set_name"] else "production traffic"
+        say(f"Evaluation {row['eval_id']}: {counted(row['run_count'], 'run')}, {basis}.")
+    if result.rejected:
+        say('To see all that was set aside: evalmart sql "from rejected_rows"')
+
+
+def _describe_file(file: "FileOutcome") -> None:
+    others = {"replaced": file.replaced, "already loaded": file.ignored, "set aside": file.rejected}
+    counts = [f"{file.loaded:,} loaded", *(f"{count:,} {what}" for what, count in others.items() if count)]
+    say(f"{file.file}: {', '.join(counts)}")
+    for row, column, reason in file.problems.head(_PROBLEMS_SHOWN).rows():
+        place = "the file" if row is None else f"row {row}"
+        say(f"  {place}{f', {column}' if column else ''}: {reason}")
+    if file.problems.height > _PROBLEMS_SHOWN:
+        say(f"  and {file.problems.height - _PROBLEMS_SHOWN:,} more")

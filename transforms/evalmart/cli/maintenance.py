@@ -1,0 +1,1 @@
+"""Commands: verifying and rebuilding a workspace."""

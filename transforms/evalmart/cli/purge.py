@@ -1,0 +1,1 @@
+"""Commands: removing data for good."""

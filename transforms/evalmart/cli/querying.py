@@ -1,0 +1,45 @@
+"""Commands: SQL."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from evalmart.cli.app import OutputOption, app, workspace_of
+from evalmart.cli.output import show_table
+from evalmart.core.errors import RefusedError
+from evalmart.core.outputs import output_file
+
+
+@app.command()
+def sql(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's SQL.")],
+    format: Annotated[
+        Literal["table", "csv", "json", "parquet"] | None,
+        typer.Option(help="By default a table, or as the output file's name ends."),
+    ] = None,
+    output: OutputOption = None,
+) -> None:
+    """Query the warehouse.
+
+    Example: evalmart sql "select tool, penalty from metrics_by_tool order by penalty desc"
+    """
+    workspace = workspace_of(context)
+    if format == "table" and output:
+        with output_file(output) as staged, staged.open("w", encoding="utf-8") as stream:
+            show_table(workspace.sql(query), stream)
+    elif output:
+        workspace.export_sql(query, output, format=format)
+    elif format in (None, "table"):
+        show_table(workspace.sql(query))
+    elif format == "parquet" and sys.stdout.isatty():
+        raise RefusedError("Parquet can't be shown in a terminal. Add -o FILE.")
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            workspace.export_sql(query, result := Path(folder, "result"), format=format)
+            with result.open("rb") as written:
+                shutil.copyfileobj(written, sys.stdout.buffer)

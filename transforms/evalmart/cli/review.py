@@ -1,0 +1,1 @@
+"""Commands: review by people."""

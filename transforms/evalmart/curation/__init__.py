@@ -1,0 +1,1 @@
+"""Keeping eval sets good: backflow, candidates, review, knowledge changes, incidents and purging."""

@@ -1,0 +1,1 @@
+"""Loading users' files into the source tables."""

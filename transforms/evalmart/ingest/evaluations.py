@@ -1,0 +1,95 @@
+"""The `evals` table: which set version each evaluation is pinned to, and its summary."""
+
+import logging
+from collections.abc import Collection
+from typing import Any
+
+import polars as pl
+
+from evalmart.contracts import contract, table_names
+from evalmart.core.errors import RefusedError
+from evalmart.sets import store
+from evalmart.warehouse import Transaction
+from evalmart.warehouse.segments import remove_runs
+
+log = logging.getLogger(__name__)
+
+Pin = tuple[str, int]
+
+
+class Evaluations:
+    """The stored evaluations, and those that a load is making."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self.rows: dict[str, dict[str, Any]] = {
+            row["eval_id"]: row for row in transaction.read("evals").iter_rows(named=True)
+        }
+        self._touched: set[str] = set()
+
+    def kind_of(self, eval_id: str) -> str | None:
+        return self.rows[eval_id]["kind"] if eval_id in self.rows else None
+
+    def pin_for(self, eval_id: str, name: str | None, version: int | None) -> Pin:
+        """The set version that offline runs get, or the reason why they can't join this evaluation."""
+        if self.kind_of(eval_id) == "production":
+            raise RefusedError(f"evaluation {eval_id!r} is production traffic; load these under another --eval")
+        if known := self.rows.get(eval_id):
+            pin = known["set_name"], known["set_version"]
+            if name not in (None, pin[0]) or version not in (None, pin[1]):
+                raise RefusedError(
+                    f"evaluation {eval_id!r} is pinned to {pin[0]}@{pin[1]}; load these under another --eval"
+                )
+            return pin
+        name = name or store.default_set(self._transaction)
+        if name is None:
+            raise RefusedError("the workspace has no eval set; make one with `evalmart set import NAME FILE`")
+        return name, store.published_version(self._transaction, name, version)
+
+    def touch(self, eval_id: str, pin: Pin | None) -> None:
+        self._touched.add(eval_id)
+        if eval_id not in self.rows:
+            name, version = pin or (None, None)
+            self.rows[eval_id] = {
+                "eval_id": eval_id,
+                "kind": "offline" if pin else "production",
+                "set_name": name,
+                "set_version": version,
+                "loaded_at": self._transaction.now,
+            }
+
+    def save(self) -> None:
+        """Call it once the runs are stored."""
+        if not self._touched:
+            return
+        for eval_id, started_at, systems, run_count in _summaries(self._transaction, self._touched).rows():
+            row = self.rows[eval_id]
+            row |= {"evaluated_at": started_at or row["loaded_at"], "run_count": run_count}
+            row["system"] = ", ".join(systems) or None
+            if len(systems) > 1 and row["kind"] == "offline":
+                log.warning("Evaluation %s mixes the systems %s. Give each its own eval_id.", eval_id, row["system"])
+        stored = [row for row in self.rows.values() if "run_count" in row]
+        self._transaction.write("evals", contract("evals").of_rows(stored).sort("eval_id"))
+
+
+def _summaries(transaction: Transaction, evals: Collection[str]) -> pl.DataFrame:
+    summary = """
+        select eval_id, min(started_at), coalesce(list_sort(list(distinct system) filter (system is not null)), []), count(*)
+        from runs
+        group by eval_id
+    """
+    return transaction.query(summary, evals=evals)
+
+
+def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
+    """Its files stay in the ledger, so that a scheduled run doesn't load them again."""
+    transaction.evaluation(eval_id)
+    is_dropped = pl.col("eval_id").eq_missing(eval_id)
+    for segment in transaction.segments([eval_id]):
+        remove_runs(transaction, segment, is_dropped)
+    for table in map(contract, table_names()):
+        if table.follows_eval:
+            transaction.rewrite(table.name, lambda rows: rows.filter(~is_dropped))
+    # Nor may a file's rejected rows bring it back.
+    no_retry = pl.when(~is_dropped).then("retry_when_not")
+    transaction.rewrite("loaded_files", lambda files: files.with_columns(retry_when_not=no_retry))

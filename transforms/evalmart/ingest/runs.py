@@ -1,0 +1,180 @@
+"""Loading runs: name their evaluation, find their samples, check their keys, and fill segments."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+
+import polars as pl
+
+from evalmart.contracts import RUN_KEY, contract
+from evalmart.core.errors import RefusedError, UnreadableFileError
+from evalmart.ingest.evaluations import Evaluations, Pin
+from evalmart.ingest.files import SourceFile
+from evalmart.ingest.judgments import as_judgments
+from evalmart.ingest.linking import LINK_COLUMNS, link_runs
+from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest, problems_of
+from evalmart.ingest.naming import PRODUCTION_SUFFIX, EvalNames
+from evalmart.ingest.privacy import masked_runs
+from evalmart.ingest.run_keys import RunKeys, is_among
+from evalmart.ingest.run_rows import nested_judgments, split_calls, with_run_hash
+from evalmart.readers import Batch
+from evalmart.sets import store
+from evalmart.warehouse import Transaction
+from evalmart.warehouse.judgments import add_to_segment
+from evalmart.warehouse.public import note_user_columns
+from evalmart.warehouse.segments import MAX_SEGMENT_BYTES, add_segment, remove_runs
+
+log = logging.getLogger(__name__)
+
+_CLASH = "a different run has this eval_id, sample_id, variant and trial; change one, or load with --replace"
+
+
+class RunLoader(Loader):
+    input_kind = "run"
+
+    def __init__(self, transaction: Transaction, kind: str, request: LoadRequest) -> None:
+        super().__init__(transaction, kind, request)
+        self._set_name, self._set_version = store.parse_reference(request.set) if request.set else (None, None)
+        if self._set_name:
+            store.published_version(transaction, self._set_name, self._set_version)
+        self._evaluations = Evaluations(transaction)
+        self._names = EvalNames(transaction)
+        self._keys = RunKeys(transaction, is_replacing=request.replace)
+        self._samples: dict[Pin, pl.DataFrame] = {}
+        # Accepted runs wait here, so that many small files fill one segment.
+        self._waiting: list[pl.DataFrame] = []
+        self._lapsed = [contract("judgments").empty()]
+
+    def circumstances(self) -> list[object]:
+        return [*super().circumstances(), self.settings.default_set, self.transaction.row_count("set_versions")]
+
+    def begin(self, file: SourceFile, outcome: FileOutcome) -> None:
+        self._keys.begin_file()
+        outcome.eval_id = self.request.eval_id
+        if not outcome.eval_id:
+            if not file.subfolder and file.stem in self._evaluations.rows:
+                self._flush()
+            outcome.named_after, outcome.eval_id = self._names.name_for(
+                file, self._evaluations.rows, lambda hashes: self.request.replace or self._holds_all(file, hashes)
+            )
+
+    def accept(self, batch: Batch, outcome: FileOutcome) -> None:
+        self.store(batch.rows, outcome)
+        if outcome.runs_by_eval:
+            note_user_columns(self.transaction, "runs", batch.extra_types)
+
+    def store(self, rows: pl.DataFrame, outcome: FileOutcome) -> None:
+        """Take rows of the run input contract, with their `source_row`."""
+        if rows.is_empty():
+            return
+        rows = self.with_place(self._prepared(rows), outcome)
+        if self.request.eval_id and (rows["eval_id"] != self.request.eval_id).any():
+            log.warning("%s has its own eval_id, which wins over --eval.", outcome.file)
+        placed = list(self._placed(rows.with_columns(pl.col("eval_id").fill_null(outcome.eval_id)), outcome))
+        if not placed:
+            return
+        rows = self._keys.classify(pl.concat(placed))
+        counts = dict(rows["outcome"].value_counts().rows())
+        outcome.loaded += counts.get("new", 0)
+        outcome.replaced += counts.get("replacement", 0)
+        outcome.ignored += counts.get("repeat", 0)
+        if "clash" in counts:
+            outcome.set_aside(problems_of(rows.filter(outcome="clash"), None, _CLASH))
+        if "replacement" in counts:
+            self._make_way(rows.filter(outcome="replacement"))
+        if counts.keys() & {"clash", "repeat"}:
+            rows = rows.filter(pl.col("outcome").is_in(["new", "replacement"]))
+        outcome.runs_by_eval.update(dict(rows["eval_id"].value_counts().sort("eval_id").rows()))
+        self._queue(rows)
+
+    def finish(self) -> None:
+        self._flush()
+        self._evaluations.save()
+
+    def _prepared(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Tell production runs from offline ones, mask the former, and hash both."""
+        if self._set_name:
+            is_requested = pl.col("set_name").fill_null(self._set_name) == self._set_name
+            rows = rows.with_columns(
+                pl.col("set_name").fill_null(self._set_name),
+                pl.col("set_version").fill_null(pl.when(is_requested).then(pl.lit(self._set_version, pl.Int64))),
+            )
+        rows = rows.with_columns(is_production=pl.col("sample_id").is_null() & pl.col("set_name").is_null())
+        if rows["is_production"].any():
+            production = masked_runs(rows.filter("is_production"), self.settings)
+            rows = pl.concat([rows.filter(~pl.col("is_production")), production])
+        return with_run_hash(rows)
+
+    def _holds_all(self, file: SourceFile, hashes: pl.Series) -> bool:
+        if hashes.is_empty():
+            return True
+        found = [hashes.clear().hash()]
+        with suppress(UnreadableFileError):
+            for batch in self.batches(file):
+                found.append(self._prepared(batch.rows)["run_hash"].hash())
+        return hashes.hash().is_in(pl.concat(found).implode()).all()
+
+    def _placed(self, rows: pl.DataFrame, outcome: FileOutcome) -> Iterator[pl.DataFrame]:
+        """The rows that can join their evaluation, with their set version, sample and variant."""
+        destination = ["is_production", "eval_id", "set_name", "set_version"]
+        groups = rows.partition_by(destination, as_dict=True)
+        # Offline runs first: they keep the name, where a file has both kinds.
+        for (is_production, eval_id, name, version), group in sorted(groups.items(), key=lambda item: item[0][0]):
+            if is_production:
+                yield self._as_production(group, eval_id)
+                continue
+            try:
+                pin = self._evaluations.pin_for(eval_id, name, version)
+            except RefusedError as error:
+                outcome.set_aside(problems_of(group, "set_name", str(error)))
+                continue
+            linked, problems = link_runs(group, self._samples_of(pin), store.part_name(*pin))
+            outcome.set_aside(problems)
+            if linked.height:
+                self._evaluations.touch(eval_id, pin)
+                pinned = {"set_name": pl.lit(pin[0]), "set_version": pl.lit(pin[1], pl.Int64)}
+                yield linked.drop("sample_index").with_columns(**pinned)
+
+    def _as_production(self, rows: pl.DataFrame, eval_id: str) -> pl.DataFrame:
+        while self._evaluations.kind_of(eval_id) == "offline":
+            eval_id += PRODUCTION_SUFFIX
+        self._evaluations.touch(eval_id, None)
+        return rows.with_columns(
+            eval_id=pl.lit(eval_id),
+            sample_id=pl.coalesce("run_id", "run_hash"),
+            variant=pl.lit(0, pl.Int64),
+            trial=pl.when(pl.col("run_id").is_not_null()).then(pl.col("trial").fill_null(0)),
+            set_version=pl.lit(None, pl.Int64),
+        )
+
+    def _samples_of(self, pin: Pin) -> pl.DataFrame:
+        if pin not in self._samples:
+            self._samples[pin] = self.transaction.read("samples", part=store.part_name(*pin), columns=LINK_COLUMNS)
+        return self._samples[pin]
+
+    def _make_way(self, replacements: pl.DataFrame) -> None:
+        """Remove the runs being replaced. Their judgments move with the key, and lapse."""
+        self._flush()
+        is_replaced = is_among(replacements)
+        for segment in self.transaction.segments(replacements["eval_id"].unique().to_list()):
+            if self.transaction.read("runs", part=segment, columns=RUN_KEY).select(is_replaced.any()).item():
+                self._lapsed.append(remove_runs(self.transaction, segment, is_replaced))
+
+    def _queue(self, rows: pl.DataFrame) -> None:
+        limit = self.settings.storage.segment_rows
+        for piece in rows.iter_slices(limit):
+            together = [*self._waiting, piece]
+            if sum(map(len, together)) > limit or sum(f.estimated_size() for f in together) > MAX_SEGMENT_BYTES:
+                self._flush()
+            self._waiting.append(piece)
+
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        rows, self._waiting = pl.concat(self._waiting), []
+        runs, calls = split_calls(rows, self.settings.scoring)
+        calls = calls.with_columns(runs.select(RUN_KEY)[calls["run_index"]])
+        segment = add_segment(self.transaction, contract("runs").conform(runs), contract("calls").conform(calls))
+        judgments = pl.concat([*self._lapsed, as_judgments(nested_judgments(rows))])
+        if judgments.height:
+            add_to_segment(self.transaction, segment, judgments)

@@ -1,0 +1,1 @@
+"""Eval sets: drafts, published versions, and the samples in them."""

@@ -1,0 +1,38 @@
+"""Writing a query's result to a file."""
+
+from pathlib import Path
+
+import duckdb
+
+from evalmart.core.errors import RefusedError
+from evalmart.core.outputs import output_file
+from evalmart.core.spreadsheet import FORMULA_START
+from evalmart.warehouse.relations import literal, quoted
+
+_COPY_OPTIONS = {"csv": "format csv, header", "json": "format json, array true", "parquet": "format parquet"}
+
+
+def write_result(result: duckdb.DuckDBPyRelation, output: Path, format: str | None) -> None:
+    format = format or output.suffix.removeprefix(".").lower()
+    if format not in _COPY_OPTIONS:
+        raise RefusedError(f"Can't tell what to write to {output}. Give --format csv, json or parquet.")
+    columns = ", ".join(
+        f"{_value(f'#{number}', kind.id, format)} as {quoted(name)}"
+        for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1)
+    )
+    with output_file(output) as staged:
+        copy = f"copy (select {columns} from result) to {literal(str(staged))} ({_COPY_OPTIONS[format]})"
+        result.query("result", copy)
+
+
+def _value(column: str, kind: str, format: str) -> str:
+    if format == "parquet" and kind == "hugeint":
+        # A sum of integers has this type, which Parquet would round to a double.
+        return f"{column}::decimal(38, 0)"
+    if format == "json" and kind in ("double", "float"):
+        return f"case when isfinite({column}) then {column} end"
+    if format == "csv" and kind in ("list", "array", "struct", "map"):
+        return f"to_json({column})"
+    if format == "csv" and kind == "varchar":
+        return f"case when regexp_matches({column}, {literal(FORMULA_START)}) then '''' || {column} else {column} end"
+    return column
