@@ -1,0 +1,42 @@
+"""How far the data behind a page can be trusted: checks on the marts, and input that was set aside."""
+
+import polars as pl
+
+from evalmart.masking import mask
+from evalmart.report.blocks import MAX_TABLE_ROWS, Card, Row, Section, card, code_pill, section, table
+from evalmart.report.source import Subject
+from evalmart.report.wording import Words
+from evalmart.warehouse.snapshot import Snapshot
+
+_STATES = {True: "passed", False: "warning"}
+
+
+def quality_section(subject: Subject) -> Section:
+    words = subject.words
+    checks = [row for row in subject.mart("quality_checks") if row["is_passed"] is not None]
+    warnings = [row for row in checks if not row["is_passed"]]
+    rows = [_check_row(words, row) for row in sorted(checks, key=lambda row: row["is_passed"])]
+    listed = table(words, rows, ["check", "state", "observed"])
+    return section(
+        "quality",
+        [
+            card(words, "checks", listed, is_folded=not warnings, passed=len(checks) - len(warnings), total=len(checks)),
+            rejections_card(subject.snapshot, words, pl.col("eval_id") == subject.eval_id),
+        ],
+    )
+
+
+def rejections_card(snapshot: Snapshot, words: Words, where: pl.Expr) -> Card | None:
+    rejected = snapshot.scan("rejected_rows").filter(where).collect()
+    newest = rejected.sort("rejected_at", descending=True, maintain_order=True).head(MAX_TABLE_ROWS)
+    rows = mask(newest, ["reason"], snapshot.settings.masking).to_dicts()
+    names = ["file", "row", "column_name", "reason"]
+    return card(words, "rejected", table(words, rows, names, source="rejected_rows", total=rejected.height))
+
+
+def _check_row(words: Words, check: Row) -> Row:
+    return {
+        "check": words.find(f"checks.{check['check_name']}") or check["description"],
+        "state": code_pill(words, _STATES[check["is_passed"]]),
+        "observed": None if check["severity"] == "block" else check["observed"],
+    }
