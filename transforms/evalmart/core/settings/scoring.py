@@ -1,22 +1,37 @@
 """Settings of the process rules."""
 
+from functools import lru_cache
+from typing import Annotated
+
 import polars as pl
 from pydantic import Field, field_validator
 
 from evalmart.core.settings.section import Section
 
+# The search adds prices as whole millionths, which must stay exact in a float.
+Penalty = Annotated[float, Field(ge=0, le=1000)]
+
+
+@lru_cache(maxsize=4096)
+def is_pattern(pattern: str) -> bool:
+    try:
+        pl.Series([""]).str.contains(pattern)
+    except pl.exceptions.ComputeError:
+        return False
+    return True
+
 
 class Penalties(Section):
     """What each deviation costs. A wrong_tool costs a missing_step plus a redundant_call."""
 
-    missing_step: float = Field(default=3, gt=0, description="A required step has no call.")
-    wrong_argument: float = Field(default=2, ge=0, description="A call breaks its step's argument rules.")
-    wrong_source: float = Field(default=2, ge=0, description="A $from value came from no source call.")
-    stale_data: float = Field(default=2, ge=0, description="A call's data is older than max_age_s.")
-    unrecovered_error: float = Field(default=2, ge=0, description="A step's call failed.")
-    wrong_order: float = Field(default=1, ge=0, description="A call ran before one that it must follow.")
-    forbidden_call: float = Field(default=3, ge=0, description="An extra call of a guarded or unknown tool.")
-    redundant_call: float = Field(default=0.5, ge=0, description="Any other extra call.")
+    missing_step: Penalty = Field(default=3, gt=0, description="A required step has no call.")
+    wrong_argument: Penalty = Field(default=2, description="A call breaks its step's argument rules.")
+    wrong_source: Penalty = Field(default=2, description="A $from value came from no source call.")
+    stale_data: Penalty = Field(default=2, description="A call's data is older than max_age_s.")
+    unrecovered_error: Penalty = Field(default=2, description="A step's call failed.")
+    wrong_order: Penalty = Field(default=1, description="A call ran before one that it must follow.")
+    forbidden_call: Penalty = Field(default=3, description="An extra call of a guarded or unknown tool.")
+    redundant_call: Penalty = Field(default=0.5, description="Any other extra call.")
 
 
 class ScoringSettings(Section):
@@ -36,8 +51,6 @@ class ScoringSettings(Section):
     @field_validator("error_pattern")
     @classmethod
     def _is_a_pattern(cls, pattern: str) -> str:
-        try:
-            pl.Series([""]).str.contains(pattern)
-        except pl.exceptions.ComputeError:
-            raise ValueError("is not a regular expression that Polars accepts") from None
+        if not is_pattern(pattern):
+            raise ValueError("is not a regular expression that Polars accepts")
         return pattern

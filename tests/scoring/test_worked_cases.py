@@ -1,0 +1,33 @@
+import json
+
+import pytest
+from tests.scoring.judging import score_cases
+
+
+@pytest.fixture(scope="module")
+def cases(public_data):
+    lines = (public_data.parent / "cases" / "scoring.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def outcomes(cases, runs, kinds):
+    return [
+        (case["case"], sorted(found), run["penalty"], run["is_process_ok"])
+        for case, run, found in zip(cases, runs.to_dicts(), kinds, strict=True)
+    ]
+
+
+def expected(cases):
+    return [(c["case"], sorted(c["deviations"]), c["penalty"], c["is_process_ok"]) for c in cases]
+
+
+def test_each_case_alone_gives_its_deviations_and_penalty(cases):
+    for case in cases:
+        scores = score_cases([(case["sample"], case["run"])])
+        assert outcomes([case], scores.runs, [scores.deviations["kind"]]) == expected([case])
+
+
+def test_the_cases_give_the_same_in_one_batch(cases):
+    scores = score_cases([(case["sample"], case["run"]) for case in cases])
+    kinds = [scores.deviations.filter(run_index=index)["kind"] for index in range(len(cases))]
+    assert outcomes(cases, scores.runs, kinds) == expected(cases)

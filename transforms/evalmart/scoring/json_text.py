@@ -1,0 +1,135 @@
+"""Columns of JSON text. DuckDB does the parsing: its path may vary by row, and it keeps every digit."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from evalmart.scoring.arrays import Bools, Ints, flags
+
+if TYPE_CHECKING:
+    import duckdb
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+_SCALAR = rf"^\s*(?:{_NUMBER}(?:[eE][-+]?[0-9]+)?|true|false|null)\s*$"
+
+
+@cache
+def _database() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    # The engine brings its own threads.
+    return duckdb.connect(config={"threads": 1})
+
+
+def _sql(expression: str, dtype: pl.DataType, **columns: pl.Series) -> pl.Series:
+    frame = pl.DataFrame(columns)
+    if frame.is_empty():
+        return pl.Series(dtype=dtype)
+    with _database().cursor() as cursor:
+        return pl.DataFrame(cursor.from_arrow(frame.__arrow_c_stream__()).project(expression)).to_series()
+
+
+def _rewritten(texts: pl.Series, where: Bools, rewrite: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    rows = np.flatnonzero(where)
+    return texts.clone().scatter(rows, rewrite(texts.gather(rows))) if len(rows) else texts
+
+
+def _is_valid(texts: pl.Series) -> Bools:
+    is_valid = flags(_sql("json_valid(text)", pl.Boolean(), text=texts))
+    # DuckDB lets a trailing comma pass. The tool that got those arguments did not.
+    rows = np.flatnonzero(flags(texts.str.contains(r",\s*[\]}]")))
+    is_valid[rows] &= ~flags(texts.gather(rows).str.contains(rf'^(?:[^"]|{_STRING})*,\s*[\]}}]'))
+    return is_valid
+
+
+def is_object(texts: pl.Series) -> Bools:
+    return flags(texts.str.contains(r"^\s*\{")) & _is_valid(texts)
+
+
+def is_container(texts: pl.Series) -> Bools:
+    return flags(texts.str.contains(r"^\s*[\[{]")) & _is_valid(texts)
+
+
+def is_bare_scalar(texts: pl.Series) -> Bools:
+    """Whether each text reads as a JSON number, Boolean or null."""
+    return flags(texts.str.contains(_SCALAR))
+
+
+def unquoted(texts: pl.Series) -> pl.Series:
+    """The content of each text that is a JSON string; any other text as it is."""
+    return _rewritten(
+        texts,
+        flags(texts.str.starts_with('"')),
+        lambda strings: _sql("coalesce(try(text ->> '$'), text)", pl.String(), text=strings),
+    )
+
+
+def quoted(texts: pl.Series) -> pl.Series:
+    return _sql("to_json(text)::varchar", pl.String(), text=texts)
+
+
+def pointer(names: Sequence[str]) -> str:
+    """The JSON Pointer of nested fields, which can spell any name. DuckDB's name for the top is $."""
+    return "".join("/" + name.replace("~", "~0").replace("/", "~1") for name in names) or "$"
+
+
+def extract(documents: pl.Series, pointers: pl.Series) -> pl.Series:
+    """The canonical text of the value at each pointer; null if there is none, or the text is not JSON."""
+    sql = "try(json_extract(document, pointer))::varchar"
+    return _tidied(_sql(sql, pl.String(), document=documents, pointer=pointers))
+
+
+def canonical(documents: pl.Series) -> pl.Series:
+    """One spelling for equal values, so that comparing text compares JSON. Null if the text is not JSON."""
+    return extract(documents, pl.repeat("$", len(documents), eager=True))
+
+
+def _tidied(values: pl.Series) -> pl.Series:
+    """DuckDB's output has one spelling of spaces and escapes, but keeps key order, and 2.0 apart from 2."""
+    values = _rewritten(
+        values,
+        flags(values.str.contains(r'^[\[{].*,"(?:[^"\\]|\\.)*":')),
+        lambda objects: _sql("json_normalize(text)::varchar", pl.String(), text=objects),
+    )
+    return _rewritten(
+        values,
+        flags(values.str.contains(r"\.0(?:[,\]}]|$)")),
+        lambda texts: texts.str.replace_all(rf"({_STRING})|-(0)\.0\b|([0-9])\.0\b", "${1}${2}${3}"),
+    )
+
+
+def items(lists: pl.Series) -> tuple[Ints, pl.Series]:
+    """The items of those canonical values that are lists: the row that each came from, and its text."""
+    return _exploded(_sql("json_extract(text, '$[*]')::varchar[]", pl.List(pl.String), text=lists))
+
+
+def sorted_items(lists: pl.Series) -> pl.Series:
+    """Canonical lists with their items in one order."""
+    sql = "'[' || array_to_string(list_sort(json_extract(text, '$[*]')::varchar[]), ',') || ']'"
+    return _sql(sql, pl.String(), text=lists)
+
+
+def filled_keys(objects: pl.Series) -> tuple[Ints, pl.Series]:
+    """The keys whose value is not null: the row that each came from, and its name."""
+    sql = (
+        """list_where(json_keys(text), list_transform(json_type(text, '$.*'), lambda type: type <> 'NULL'))"""
+    )
+    return _exploded(_sql(sql, pl.List(pl.String), text=objects))
+
+
+def decimals_as_numbers(values: pl.Series) -> pl.Series:
+    """Canonical values, where a plain decimal string such as "12.50" becomes its number."""
+    return _rewritten(
+        values,
+        flags(values.str.contains(f'^"{_NUMBER}"$')),
+        lambda strings: canonical(strings.str.strip_chars('"')),
+    )
+
+
+def _exploded(lists: pl.Series) -> tuple[Ints, pl.Series]:
+    counts = lists.list.len().fill_null(0).to_numpy()
+    return np.repeat(np.arange(len(lists)), counts), lists.filter(counts > 0).explode()

@@ -1,0 +1,103 @@
+"""Whether values meet their rules. Where a `$from` value came from is a matter for `sources.py`."""
+
+import math
+import sys
+
+import numpy as np
+import polars as pl
+from pydantic_core import from_json, to_json
+
+from evalmart.scoring import json_text
+from evalmart.scoring.arrays import Bools, Ints, flags, marked
+from evalmart.scoring.paths import OPERATORS, Rule
+
+_LARGEST_EXACT_FLOAT = 2.0**53
+
+
+class Rules:
+    """A list of rules as columns. Values and operands are compared as canonical JSON text."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = rules
+        self._operands: dict[str, dict[int, object]] = {name: {} for name in OPERATORS}
+        for row, rule in enumerate(rules):
+            for name, operand in rule.operators.items():
+                self._operands[name][row] = operand
+        self._has = {
+            name: marked(np.fromiter(rows, np.int64), len(rules)) for name, rows in self._operands.items()
+        }
+        self._is_literal = ~np.any(list(self._has.values()), axis=0)
+        self._literals = _canonical([rule.literal for rule in rules])
+        lists = _canonical(list(self._operands["$in"].values()))
+        owners, options = json_text.items(lists)
+        self._options = pl.DataFrame({"rule": np.flatnonzero(self._has["$in"])[owners], "value": options})
+        sets = json_text.sorted_items(_canonical(list(self._operands["$set"].values())))
+        self._sets = self._column("$set", sets)
+        self._patterns = self._column("$regex", pl.Series(self._operands["$regex"].values(), dtype=pl.String))
+        self._least, self._most = self._bounds("$min", -math.inf), self._bounds("$max", math.inf)
+
+    def describe(self, rules: Ints) -> pl.Series:
+        distinct, place = np.unique(rules, return_inverse=True)
+        return pl.Series([self._rules[rule].describe() for rule in distinct], dtype=pl.String).gather(place)
+
+    def hold(self, rules: Ints, values: pl.Series) -> Bools:
+        """A null in `values` is a missing value; a JSON null is the text null."""
+        is_filled = flags(values != "null")
+        holds = np.where(
+            self._is_literal[rules],
+            flags(values == self._literals.gather(rules)),
+            is_filled != self._has["$absent"][rules],
+        )
+        for applies, test in (
+            (self._has["$in"], self._is_option),
+            (self._has["$set"], self._has_same_items),
+            (self._has["$regex"], self._matches),
+            (self._has["$min"] | self._has["$max"], self._is_in_range),
+        ):
+            if applies.any() and len(rows := np.flatnonzero(applies[rules] & holds)):
+                holds[rows] = test(rules[rows], values.gather(rows))
+        return holds
+
+    def _is_option(self, rules: Ints, values: pl.Series) -> Bools:
+        given = pl.DataFrame({"rule": rules, "value": values}).with_row_index()
+        return marked(
+            given.join(self._options, on=["rule", "value"], how="semi")["index"].to_numpy(), len(rules)
+        )
+
+    def _has_same_items(self, rules: Ints, values: pl.Series) -> Bools:
+        return flags(
+            values.str.starts_with("[") & (json_text.sorted_items(values) == self._sets.gather(rules))
+        )
+
+    def _matches(self, rules: Ints, values: pl.Series) -> Bools:
+        given = pl.DataFrame({"text": json_text.unquoted(values), "pattern": self._patterns.gather(rules)})
+        # Sorted, so that each pattern is compiled once however many there are.
+        found = given.with_row_index().sort("pattern").filter(pl.col("text").str.contains(pl.col("pattern")))
+        return flags(values.str.starts_with('"')) & marked(found["index"].to_numpy(), len(rules))
+
+    def _is_in_range(self, rules: Ints, values: pl.Series) -> Bools:
+        numbers = values.cast(pl.Float64, strict=False).to_numpy()
+        least, most = self._least[rules], self._most[rules]
+        holds: Bools = (least <= numbers) & (numbers <= most)
+        # A float can't tell a long integer from a bound that is close to it.
+        is_close = ((numbers == least) | (numbers == most)) & (np.abs(numbers) >= _LARGEST_EXACT_FLOAT)
+        for row in np.flatnonzero(is_close & np.isfinite(numbers)).tolist():
+            bounds = self._rules[rules[row]].operators
+            holds[row] = (
+                bounds.get("$min", -math.inf) <= from_json(values[row]) <= bounds.get("$max", math.inf)
+            )
+        return holds
+
+    def _column(self, operator: str, operands: pl.Series) -> pl.Series:
+        column = pl.repeat(None, len(self._rules), dtype=pl.String, eager=True)
+        return column.scatter(np.flatnonzero(self._has[operator]), operands) if len(operands) else column
+
+    def _bounds(self, operator: str, default: float) -> np.typing.NDArray[np.float64]:
+        bounds = np.full(len(self._rules), default)
+        given = np.array(list(self._operands[operator].values()), object)
+        bounds[self._has[operator]] = given.clip(-sys.float_info.max, sys.float_info.max)
+        return bounds
+
+
+def _canonical(values: list[object]) -> pl.Series:
+    return json_text.items(json_text.canonical(pl.Series([to_json(values).decode()])))[1]

@@ -1,0 +1,114 @@
+"""Whether each `$from` argument came from a source call of an earlier round."""
+
+import string
+
+import numpy as np
+import polars as pl
+
+from evalmart.scoring import json_text
+from evalmart.scoring.arguments import Arguments
+from evalmart.scoring.arrays import NONE, Bools, Ints, count_by, expand, flags, marked, min_by
+from evalmart.scoring.attempts import Attempts
+from evalmart.scoring.conditions import Conditions
+from evalmart.scoring.results import Readings
+
+_WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits)
+# With more values than this for one source, one pass over its texts for all of them is quicker.
+_MANY_VALUES = 32
+
+
+class Sources:
+    """An *offer* is what a source call returned. Its `key` is the slot and the place that were read."""
+
+    def __init__(self, attempts: Attempts, arguments: Arguments, conditions: Conditions, pairs: Ints) -> None:
+        plan, calls, places = attempts.plan, attempts.calls, attempts.plan.places
+        pairs = pairs[~conditions.is_dropped[attempts.pair_slot[pairs]]]
+        slot, call = attempts.pair_slot[pairs], attempts.pair_call[pairs]
+        is_recorded = calls.has_result[call]
+        first_unrecorded = min_by(slot[~is_recorded], calls.round[call[~is_recorded]], attempts.slot_count)
+        is_checkable = conditions.is_required | marked(slot, attempts.slot_count)
+
+        owner, place = expand(places.of_step, attempts.pair_step[pairs[is_recorded]])
+        slot, call = slot[is_recorded][owner], call[is_recorded][owner]
+        read = Readings(calls.result.gather(call), place, places)
+        offers = pl.DataFrame({"key": slot * len(places.step) + place, "offered": calls.round[call]})
+        self.value_offers = offers[read.value_row].with_columns(value=read.values)
+        self.text_offers = offers.with_columns(text=read.results).filter(read.is_text)
+
+        checks = np.flatnonzero(plan.argument_place[arguments.check_rule] != NONE)
+        checks = checks[flags(arguments.values.gather(checks) != "null")]
+        pair, place = arguments.check_pair[checks], plan.argument_place[arguments.check_rule[checks]]
+        slot = attempts.sibling(attempts.pair_slot[pair], places.step[place])
+        call_round = calls.round[attempts.pair_call[pair]]
+        is_unchecked = first_unrecorded[slot] < call_round
+        self.unchecked = count_by(pair, attempts.pair_count, is_unchecked)
+        wants = pl.DataFrame(
+            {
+                "check": checks,
+                "pair": pair,
+                "key": slot * len(places.step) + place,
+                "round": call_round,
+                "value": arguments.values.gather(checks),
+            }
+        ).filter(is_checkable[slot] & ~is_unchecked)
+        self.broken = wants.filter(~self._are_offered(wants))
+        self.is_wrong = marked(self.broken["pair"].to_numpy(), attempts.pair_count)
+
+    def _are_offered(self, wants: pl.DataFrame) -> Bools:
+        """A list that was not returned whole passes if each of its items does, at any depth."""
+        values = self.value_offers.with_columns(
+            value=json_text.decimals_as_numbers(self.value_offers["value"])
+        )
+        values = values.group_by("key", "value").agg(pl.col("offered").min())
+        passes = np.ones(wants.height, np.bool_)
+        wants = wants.select("key", "round", "value").with_row_index("want")
+        while wants.height:
+            loose = wants.with_columns(value=json_text.decimals_as_numbers(wants["value"]))
+            found = loose.join(values, on=["key", "value"], how="left", maintain_order="left")
+            wants = wants.filter(~flags(found["offered"] < found["round"]))
+            is_list = wants["value"].str.starts_with("[")
+            lists, single = wants.filter(is_list), wants.filter(~is_list)
+            passes[single["want"].to_numpy()[~self._are_in_text(single)]] = False
+            owner, items = json_text.items(lists["value"])
+            wants = lists[owner].with_columns(value=items)
+        return passes
+
+    def _are_in_text(self, wants: pl.DataFrame) -> Bools:
+        if wants.is_empty() or self.text_offers.is_empty():
+            return np.zeros(wants.height, np.bool_)
+        wants = wants.with_columns(value=json_text.unquoted(wants["value"]))
+        values = wants.select("key", "value").filter(pl.col("value") != "").unique()
+        has_many = pl.len().over("key") > _MANY_VALUES
+        crowded = values.filter(has_many).group_by("key").agg("value").join(self.text_offers, on="key")
+        candidates = pl.concat(
+            [
+                values.filter(~has_many).join(self.text_offers, on="key"),
+                *map(_occurrences, crowded.partition_by("key")),
+            ]
+        ).filter(pl.col("text").str.contains(pl.col("value"), literal=True))
+        # One row for each text, so that a long one crosses into Python once.
+        candidates = candidates.group_by("key", "offered", "text").agg("value")
+        alone = [
+            [value for value in found if _stands_alone(value, text)]
+            for text, found in candidates.select("text", "value").iter_rows()
+        ]
+        found = candidates.with_columns(value=pl.Series(alone, dtype=pl.List(pl.String))).explode("value")
+        first = found.group_by("key", "value").agg(pl.col("offered").min())
+        wants = wants.join(first, on=["key", "value"], how="left", maintain_order="left")
+        return flags(wants["offered"] < wants["round"])
+
+
+def _occurrences(offers: pl.DataFrame) -> pl.DataFrame:
+    """One source's texts, each with those of the wanted values that occur in it."""
+    found = pl.col("text").str.extract_many(offers["value"][0].to_list(), overlapping=True)
+    return offers.with_columns(value=found.list.unique()).explode("value")
+
+
+def _stands_alone(value: str, text: str) -> bool:
+    start = text.find(value)
+    while start >= 0:
+        end = start + len(value)
+        if text[start - 1 : start] not in _WORD_CHARACTERS and text[end : end + 1] not in _WORD_CHARACTERS:
+            return True
+        start = text.find(value, start + 1)
+    return False
