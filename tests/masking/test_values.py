@@ -17,6 +17,12 @@ MASKED = [
     ("张三(13812345678)", "张三([PHONE_1])"),
     ("加我wx13812345678，TEL13987654321", "加我wx[PHONE_1]，TEL[PHONE_2]"),
     ("user_13812345678", "user_[PHONE_1]"),
+    ("It's 13812345678. 2 items", "It's [PHONE_1]. 2 items"),
+    ("订单号202403051234，13812345678", "订单号202403051234，[PHONE_1]"),
+    ("订单号 202403051234 13812345678", "订单号 202403051234 [PHONE_1]"),
+    ("幺三八一二三四五六七八，13812345678一直不通", "[PHONE_1]，[PHONE_1]一直不通"),
+    ("AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG", "AWS_SECRET_ACCESS_KEY=[SECRET_1]"),
+    ("(the password is P@ss(w0rd)x, 密码123456)", "(the password is [SECRET_1], 密码[SECRET_2])"),
     ("13812345678.0", "[PHONE_1]"),
     ("帮我查下订单，13812345678", "帮我查下订单，[PHONE_1]"),
     ("座机010-62345678-801，（0755）86013388", "座机[PHONE_1]-801，[PHONE_2]"),
@@ -68,6 +74,8 @@ KEPT = [
     "logo@2x.png, std::vector, 10:20:30",
     "my password is wrong. Forgot password: how do I reset it? 密码是什么，密码8-16位",
     '{"input_tokens": 12345678, "password": null, "token": "hello"}',
+    '{"text": "1709634030", "tool_call_id": "12345678", "card_id": 1764928374650192837}',
+    "password 2024 policy, ibmcld_07578-373434-375",
     "pip install sk-learn-model-selection",
 ]
 

@@ -11,7 +11,7 @@ from evalmart.masking.detector import Detector, Value, narrow, narrowed
 _LETTER = "A-Za-zＡ-Ｚａ-ｚÀ-ÖØ-öø-ɏ"
 _ALNUM = f"{_LETTER}0-9０-９"
 _NAME = f"[{_ALNUM}_][{_ALNUM}_.+%．＿＋－-]*(?:'[{_LETTER}][{_ALNUM}_.+-]*)?"
-_EMAIL = f"{_NAME}(?:[@＠]|%40)(?:[{_ALNUM}－-]+[.．])+[{_LETTER}]{{2,}}"
+_EMAIL = rf"(?:{_NAME}|\p{{Han}}{{1,4}})(?:[@＠]|%40)(?:[{_ALNUM}－-]+[.．])+[{_LETTER}]{{2,}}"
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css")
 
 _IPV4 = "[0-9０-９]+(?:[.．][0-9０-９]+){3,}"

@@ -13,7 +13,7 @@ from evalmart.masking.placeholders import PLACEHOLDER, numbered
 
 _NARROW = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
-    **dict.fromkeys(map(ord, "\u3000\u00a0\u2009\u202f"), ord(" ")),
+    **dict.fromkeys(map(ord, "\u3000\u00a0\u2009\u202f\u200b·"), ord(" ")),
     **dict.fromkeys(map(ord, "‐‑‒–—−"), ord("-")),
 }
 _CONTEXT_LENGTH = 48

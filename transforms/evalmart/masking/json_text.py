@@ -41,8 +41,8 @@ def closed(masked: pl.DataFrame) -> pl.Series:
         rf"[:,\[]{SPACE}{_BARE}{SPACE}[,\]}}]"
     )
     texts, is_number, unsure = masked.select(text, is_number=was_number, unsure=may_be_bare)
-    texts = pl.select(pl.when(is_number).then(pl.format('"{}"', texts.str.strip_chars())).otherwise(texts))
-    texts = texts.to_series()
+    as_string = pl.when(is_number).then(pl.format('"{}"', texts.str.strip_chars())).otherwise(texts)
+    texts = pl.select(as_string).to_series()
     repairs = {text: _quoted(text) for text in texts.filter(unsure).unique()}
     return texts.replace(repairs) if repairs else texts
 

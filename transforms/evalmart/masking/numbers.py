@@ -10,30 +10,35 @@ from evalmart.masking.detector import Detector, Value, narrow, narrowed
 from evalmart.masking.json_text import FENCE
 
 _DIGIT = "[0-9０-９]"
-_BETWEEN = "[-. ()－．（）\u3000\u00a0\u2009\u202f‐‑‒–—−]"
+_BETWEEN = "[-. ()－．（）\u3000\u00a0\u2009\u202f\u200b·‐‑‒–—−]"
 # Seven digits or more. A run may hold several numbers.
 _RUN = rf"[(（]?[+＋]?[(（]?{_DIGIT}(?:{_BETWEEN}{{0,3}}{_DIGIT}){{6,}}[xXｘＸ]?"
+# A mobile number as speech recognition writes it.
+_SPOKEN = "[一幺][三四五六七八九][零〇一幺二三四五六七八九]{9}"
+_NUMERALS = str.maketrans("零〇一幺二三四五六七八九", "001123456789")
 
 _WORD = "(?:^|[^a-z])"
 _PUNCTUATION = rf"""(?:[\s:=#"'\[(*_.\-]|\\+[nt]{FENCE}|\\)*"""
-_LINK = rf"(?:{_PUNCTUATION}(?:numbers?|num|no|ids?|code|is|was|号码|编号|号|码|是|为))*{_PUNCTUATION}$"
-_LOOSE_LINK = rf"(?:{_PUNCTUATION}(?:me|us|him|her|at|on|to|改成|改为|换成|换为|就|我|给|,))*{_LINK}"
+_LINKING_WORDS = "numbers?|num|no|code|is|was|号码|编号|号|码|是|为"
+_LINK = rf"(?:{_PUNCTUATION}(?:{_LINKING_WORDS}|ids?))*{_PUNCTUATION}$"
+_LOOSE_LINK = rf"(?:{_PUNCTUATION}(?:{_LINKING_WORDS}|at|on|to|[改换][成为]|就|我|给|,))*{_PUNCTUATION}$"
 _LABELS = {
     "id": rf"(?:身份证|证件|{_WORD}(?:id[ _-]?card|identity(?: card)?"
     r"|national[ _]?id|id[ _]?(?:number|no)|ssn"
     rf"|social security)){_LOOSE_LINK}",
     "card": rf"(?:卡|银行账[号户]|card|{_WORD}(?:visa|amex|pan)){_LOOSE_LINK}",
     "phone": rf"(?:电话|手机|座机|致电|拨打|联系|联系方式|传真|phones?|mobile|whatsapp"
-    rf"|{_WORD}(?:tel|cell|fax|call|text|dial|reach|contact|my number|wx|vx)){_LOOSE_LINK}",
-    "other": r"(?:[$¥€£]\s?$|(?:订单|单号|运单|快递|物流|流水|工单|发票|"
-    "编号|编码|序列号|货号|条码|金额|价格|版本|时间戳|交易"
+    rf"|{_WORD}(?:tel|cell|fax|my number|contact[ _]?number|wx|vx|qq)){_LOOSE_LINK}"
+    rf"|{_WORD}(?:call|text|dial|reach|contact)(?: (?:me|us|him|her|back|at|on))* ?$",
+    "other": r"(?:[$¥€£]\s?$|(?:订单|单号|运单|流水|工单|(?:快递|物流|发票|交易)号|"
+    "编号|编码|序列号|货号|条码|金额|价格|版本|时间戳"
     rf"|{_WORD}(?:order|tracking|invoice|ticket|transaction|txn|ref|reference|serial|sku|isbn|ean|imei|item"
     r"|product|shipment|waybill|parcel|booking|reservation|confirmation|case|trace|request|doc|version"
     rf"|build|timestamp|amount|price|total|balance)s?){_LINK})",
 }
 # Letters joined to digits make a code (SF1381…, a hash), unless they are an ordinary word.
 _CODE_BEFORE = r"(?:[A-Z]{2}-|[A-Z]|[0-9][a-z]|[0-9][a-f]+-?|(?:^|[^A-Za-z])[a-f]+)$"
-_CODE_AFTER = r"^(?:[A-Z]+(?:[^a-z]|$)|-?[a-f]+[0-9]|[a-f]+(?:[^a-z]|$)|\s?(?:元|美元|%))"
+_CODE_AFTER = r"^(?:[A-Z]{1,2}(?:[^A-Za-z]|$)|-?[a-f]+[0-9]|[a-f]+(?:[^a-z]|$)|\s?(?:元|美元|%))"
 _LIST_GAP = r"""^(?:[\s,、/;"'\\]|和|或者?|and|or)+$"""
 
 _GROUP = re.compile(r"\(?\+?\(?([0-9]+[xX]?)")
@@ -59,17 +64,20 @@ def number_detector(regions: Sequence[str]) -> Detector:
     label = pl.coalesce(
         *(pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _LABELS.items()),
         pl.when(before.str.contains(_CODE_BEFORE)).then(pl.lit("other")),
-        # The later numbers of a list take the label of the first.
         pl.when(~before.str.contains(_LIST_GAP) | pl.col("found").shift().is_null()).then(pl.lit("")),
-    ).forward_fill()
+    )
+    # The later numbers of a list take the label of the first, but order numbers are all of one length.
+    length = pl.col("found").str.len_chars()
+    is_odd_one = label.is_null() & (label.forward_fill() == "other") & (length != length.shift())
+    label = pl.when(is_odd_one).then(pl.lit("")).otherwise(label.forward_fill())
     ending = pl.when(pl.col("after").str.contains(_CODE_AFTER)).then(pl.lit("+")).otherwise(pl.lit(""))
     digits = narrowed(pl.col("found")).str.replace_all("[^0-9]", "").str.strip_chars_start("0")
-    return Detector(_RUN, partial(_numbers, regions=regions), label + ending, alias=digits)
+    return Detector(f"{_RUN}|{_SPOKEN}", partial(_numbers, regions=regions), label + ending, alias=digits)
 
 
 def _numbers(found: str, hint: str, regions: Sequence[str]) -> Iterator[Value]:
     """The hint is the label before the run, and a + if a code or a unit goes on after it."""
-    run, label = narrow(found), hint.rstrip("+")
+    run, label = narrow(found if found.isascii() else found.translate(_NUMERALS)), hint.rstrip("+")
     groups = list(_GROUP.finditer(run))
     first = done = 0
     while first < len(groups):
@@ -79,7 +87,7 @@ def _numbers(found: str, hint: str, regions: Sequence[str]) -> Iterator[Value]:
         for last in _ends(run, groups, first):
             start, end = groups[first].start(), groups[last].end()
             parts = [group[1] for group in groups[first : last + 1]]
-            is_code = (label == "other" and not done) or (end == len(run) and hint == "+")
+            is_code = (label == "other" and not first) or (end == len(run) and hint == "+")
             if run[start] == "(" and ")" not in run[start:end]:
                 start += 1
             if run[end - 1] in "xX" and sum(map(len, parts)) != 18:
@@ -110,7 +118,7 @@ def _ends(run: str, groups: list[re.Match[str]], first: int) -> list[int]:
         if digits > 19:
             break
         rest = run[groups[last].end() : groups[last].end() + 3]
-        is_decimal = rest.startswith(".") and rest != ".0"
+        is_decimal = rest[:1] == "." and rest[1:2].isdigit() and rest != ".0"
         # 010-12345678-801 has an extension, but 112-555-1234-99 is one code.
         is_inside_code = (joint == "-" or rest.startswith("-")) and last > first
         if digits >= 8 and not is_decimal and (not is_inside_code or has_area_code):

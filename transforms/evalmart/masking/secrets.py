@@ -23,20 +23,21 @@ _PEM = (
     "(?:-----END [A-Z ]*PRIVATE KEY-----)?"
 )
 _PASSWORD = "(?:pass(?:word|wd|code|phrase)|pwd|密码|口令)"
-_KEY = "(?:(?:api|access|secret|private|app)[ _-]?key|secret|token|authorization|密钥|秘钥|令牌)"
+_KEY = "(?:(?:api|access|secret|private|app)[ _-]?key|secret(?: token)?|token|authorization|密钥|秘钥|令牌)"
 _CODE = "(?:(?-u:\\b)(?:pin|otp|cvv2?|cvc)(?: code| number)?|(?:verification|security)[ _]code|验证码|安全码)"
 _NAME = f"(?:{_PASSWORD}|{_KEY}|{_CODE})"
 _SCHEME = "(?:(?:bearer|basic) )?"
 _QUOTE = r"""(?:\\*"|')"""
-_SIGN = r"[ \t]*(?:[:=：＝]|is:?|was|是[:：]?|为[:：]?|改成|改为)?[ \t]*"
-_CHARACTER = r"[A-Za-z0-9０-９Ａ-Ｚａ-ｚ!@#$%^&*_+=/~.?-]"
+_SIGN = r"(?:[ \t]*(?:[:=：＝]|[是为][:：]?|改成|改为)[ \t]*|[ \t]+(?:(?:is|was)[: ] *)?)"
+_CHARACTER = r"[A-Za-z0-9０-９Ａ-Ｚａ-ｚ!@#$%^&*_+=/~.?()-]"
 # The value is the one group that takes part in a match. Both Polars and Python read these.
 _INTRODUCED = "(?i)" + "|".join(
     [
         *string_members(_NAME, _SCHEME),
-        rf"""{_NAME}{_QUOTE}?{_SIGN}(?:{_QUOTE}|[“「]){_SCHEME}([^\s,:\]}}"'”」\\][^"'”」\\\n]*)(?:{_QUOTE}|[”」])""",
+        rf"""{_NAME}{_QUOTE}?{_SIGN}?(?:{_QUOTE}|[“「]){_SCHEME}([^\s,:\]}}"'”」\\][^"'”」\\\n]*)(?:{_QUOTE}|[”」])""",
         r"""://[^\s:/@"\\]*:([^\s/@"\\]+)@""",
-        rf"""(?:{_NAME}|bearer)(?:\\*"\s*:|{_SIGN})[ \t]*{_SCHEME}(?P<bare>{_CHARACTER}+)""",
+        rf"""(?:(?:{_NAME}|bearer)(?:\\*"\s*:[ \t]*|{_SIGN})|密码|验证码)"""
+        f"{_SCHEME}(?P<bare>{_CHARACTER}+)",
     ]
 )
 _PARTS = re.compile(_INTRODUCED.replace("(?-u:\\b)", ""))
@@ -64,7 +65,7 @@ def _introduced(found: str, hint: str) -> Iterator[Value]:
     start, value = match.start(match.lastindex), match[match.lastindex]
     label, is_delimited = narrow(found[:start]).lower(), not match["bare"]
     if not is_delimited:
-        value = value.rstrip(".?")
+        value = value.rstrip(".?" if "(" in value else ".?)")
         if "=" in label:
             value = re.split(r"&\w+=", value)[0]
     if _is_secret(narrow(value), label, is_delimited, hint == "last") and not is_placeholder(value):
@@ -77,9 +78,11 @@ def _is_secret(value: str, label: str, is_delimited: bool, ends_line: bool) -> b
     if not value.strip("*xX.") or value.lower() in ("null", "true", "false", "none"):
         return False
     has_digit = re.search("[0-9]", value) is not None
-    is_joined = label[-1].isascii() and label[-1].isalpha()
-    is_range = not is_delimited and re.fullmatch("[0-9]{1,2}[-~][0-9]{1,2}", value)
-    if is_joined or is_range or re.fullmatch(r"\$[A-Z_]+", value):
+    # As in 密码8-16位, password (8 characters) and password 2024 policy.
+    is_remark = re.fullmatch(r"[0-9]{1,2}[-~][0-9]{1,2}|\(.*|20[0-9]{2}", value) and not re.search(
+        "[:=是]|is", label
+    )
+    if (is_remark and not is_delimited) or re.fullmatch(r"\$[A-Z_]+|[0-9]-[0-9]{1,2}", value):
         return False
     if re.match(f"{_PASSWORD}|://", label):
         is_assigned = is_delimited or "=" in label or (":" in label and ends_line)
