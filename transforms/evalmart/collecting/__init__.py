@@ -1,0 +1,1 @@
+"""Runs the team's agent over a set's questions. Nothing here commits."""
