@@ -10,7 +10,9 @@ def write_jsonl(path, rows):
 
 
 def import_samples(workspace, samples, name="main", **options):
-    return workspace.import_set(name, write_jsonl(workspace.path.parent / "samples.jsonl", samples), **options)
+    return workspace.import_set(
+        name, write_jsonl(workspace.path.parent / "samples.jsonl", samples), **options
+    )
 
 
 def ingest(workspace, rows, eval_id="v1", kind="runs", **options):

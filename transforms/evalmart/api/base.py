@@ -30,7 +30,9 @@ class WorkspaceBase:
         try:
             self._fixed_now = datetime.fromisoformat(now) if isinstance(now, str) else now
         except ValueError:
-            raise RefusedError(f"--now {now!r} is not a time. Write it as 2027-01-02T09:30:00+08:00.") from None
+            raise RefusedError(
+                f"--now {now!r} is not a time. Write it as 2027-01-02T09:30:00+08:00."
+            ) from None
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.path)!r})"

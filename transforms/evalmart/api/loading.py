@@ -32,7 +32,9 @@ class LoadResult:
 
 
 def load_result(transaction: Transaction, files: list["FileOutcome"]) -> LoadResult:
-    return LoadResult(files, transaction.read("evals", evals={name for file in files for name in file.runs_by_eval}))
+    return LoadResult(
+        files, transaction.read("evals", evals={name for file in files for name in file.runs_by_eval})
+    )
 
 
 class LoadingApi(WorkspaceBase):
@@ -57,7 +59,9 @@ class LoadingApi(WorkspaceBase):
         request = LoadRequest(eval_id, set, mapping, format, encoding, replace)
         with self._change(f"ingest {kind}") as transaction:
             loader = self._loader(transaction, kind, request)
-            return load_result(transaction, load(loader, named_files(self.path, [Path(path) for path in paths])))
+            return load_result(
+                transaction, load(loader, named_files(self.path, [Path(path) for path in paths]))
+            )
 
     def evals(self) -> pl.DataFrame:
         """The evaluations, oldest first, with their headline scores."""

@@ -36,7 +36,11 @@ def score(samples: Source, runs: Source, *, settings: Settings | None = None) ->
     samples, runs = _source(samples), _source(runs)
     sample_rows = as_stored(read_samples(samples, options).rows, None)
     eval_id = runs.name.partition(".")[0] if isinstance(runs, Path) else "runs"
-    scores, deviations, problems = [contract("run_scores").empty().with_columns(source_row=pl.lit(0, pl.Int64))], [], []
+    scores, deviations, problems = (
+        [contract("run_scores").empty().with_columns(source_row=pl.lit(0, pl.Int64))],
+        [],
+        [],
+    )
     try:
         for batch in read(runs, "run", options):
             rows = batch.rows.with_columns(pl.col("eval_id").fill_null(eval_id))
@@ -50,10 +54,17 @@ def score(samples: Source, runs: Source, *, settings: Settings | None = None) ->
     is_kept = run_scores.select(pl.struct(RUN_KEY).is_first_distinct()).to_series()
     all_deviations = pl.concat(deviations)
     keyed = all_deviations.with_columns(run_scores.select(RUN_KEY)[all_deviations["run_index"]])
-    rejected = pl.concat([*problems, problems_of(run_scores.filter(~is_kept), None, _REPEATED_KEY)]).sort("source_row")
+    rejected = pl.concat([*problems, problems_of(run_scores.filter(~is_kept), None, _REPEATED_KEY)]).sort(
+        "source_row"
+    )
     if rejected.height:
         row, _, reason = rejected.row(0)
-        log.warning("%d runs were not scored; see .rejected_rows. Row %s: %s", rejected["source_row"].n_unique(), row, reason)
+        log.warning(
+            "%d runs were not scored; see .rejected_rows. Row %s: %s",
+            rejected["source_row"].n_unique(),
+            row,
+            reason,
+        )
     return Scores(
         run_scores.filter(is_kept).drop("source_row"),
         contract("deviations").conform(keyed.filter(is_kept.gather(keyed["run_index"]))),
@@ -84,7 +95,9 @@ def _score_batch(
 
     linked, problems = link_runs(rows, samples, "the set")
     # Trials are numbered at the end. Until then a run's place in the batch is what binds its judgments.
-    linked = linked.with_columns(run_hash=pl.int_range(pl.len()).cast(pl.String), source_file=pl.lit(None, pl.String))
+    linked = linked.with_columns(
+        run_hash=pl.int_range(pl.len()).cast(pl.String), source_file=pl.lit(None, pl.String)
+    )
     runs, calls = split_calls(linked, settings.scoring)
     process = score_process(samples, runs, calls, settings.scoring)
     checks = check_answers(samples, runs, settings.judge)
@@ -96,5 +109,7 @@ def _with_trials(scores: pl.DataFrame) -> pl.DataFrame:
     if not scores["trial"].has_nulls():
         return scores
     trial = pl.col("trial")
-    following = (trial.max().fill_null(-1) + trial.is_null().cum_sum()).over("eval_id", "sample_id", "variant")
+    following = (trial.max().fill_null(-1) + trial.is_null().cum_sum()).over(
+        "eval_id", "sample_id", "variant"
+    )
     return scores.with_columns(trial.fill_null(following))

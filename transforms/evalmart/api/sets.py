@@ -19,7 +19,9 @@ class ImportResult:
 
 
 class SetsApi(WorkspaceBase):
-    def import_set(self, name: str, file: AnyPath, *, overwrite: bool = False, draft: bool = False) -> ImportResult:
+    def import_set(
+        self, name: str, file: AnyPath, *, overwrite: bool = False, draft: bool = False
+    ) -> ImportResult:
         """Add a file's samples to a set, making it if need be, and publish. One bad sample refuses them all."""
         from evalmart.readers import options_for
         from evalmart.sets.drafts import publish, put_samples

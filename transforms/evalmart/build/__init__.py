@@ -11,5 +11,7 @@ def build(transaction: Transaction) -> set[str]:
     refresh_segments(transaction)
     evals = refresh_marts(transaction)
     compact_segments(transaction)
-    transaction.last_built = Snapshot(transaction.root, transaction.settings, transaction.manifest.editable_copy())
+    transaction.last_built = Snapshot(
+        transaction.root, transaction.settings, transaction.manifest.editable_copy()
+    )
     return evals

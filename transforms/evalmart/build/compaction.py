@@ -43,7 +43,9 @@ def _groups(transaction: Transaction, segments: list[str]) -> Iterator[list[str]
 def _merge(transaction: Transaction, group: list[str]) -> str:
     merged = transaction.new_part_name("runs")
     for table in segment_tables():
-        transaction.write(table, pl.concat(transaction.read(table, part=segment) for segment in group), part=merged)
+        transaction.write(
+            table, pl.concat(transaction.read(table, part=segment) for segment in group), part=merged
+        )
     held = transaction.manifest.segments
     held[merged] = sorted({eval_id for segment in group for eval_id in held[segment]})
     for segment in group:

@@ -36,7 +36,11 @@ def refresh_marts(transaction: Transaction) -> set[str]:
 def _marts() -> list[str]:
     declared = [contract(name) for name in table_names() if relations.has_sql(name)]
     marts = {table.name for table in declared if table.role == "derived" and table.scope != "segment"}
-    return list(TopologicalSorter({mart: sorted(marts & {*_tables_read_by(mart)}) for mart in sorted(marts)}).static_order())
+    return list(
+        TopologicalSorter(
+            {mart: sorted(marts & {*_tables_read_by(mart)}) for mart in sorted(marts)}
+        ).static_order()
+    )
 
 
 def _tables_read_by(mart: str) -> list[str]:
@@ -47,7 +51,11 @@ def _stamp(transaction: Transaction, mart: str) -> str:
     tables = _tables_read_by(mart)
     if contract(mart).scope == "eval":
         # Run-level changes are followed per evaluation, and a set version that is evaluated never changes.
-        tables = [name for name in tables if contract(name).scope == "workspace" and name not in ("evals", "samples")]
+        tables = [
+            name
+            for name in tables
+            if contract(name).scope == "workspace" and name not in ("evals", "samples")
+        ]
     contents = [[part.sha256 for part in transaction.parts(table).values()] for table in tables]
     return fingerprint(definition_of(mart), contents)
 
@@ -59,19 +67,27 @@ def _changed_evals(transaction: Transaction) -> set[str]:
     tables = [table for table in segment_tables() if before.parts(table) != after.parts(table)]
     for segment in {*before.segments(), *after.segments()}:
         if any(before.parts(table).get(segment) != after.parts(table).get(segment) for table in tables):
-            changed.update(before.manifest.segments.get(segment, []), after.manifest.segments.get(segment, []))
+            changed.update(
+                before.manifest.segments.get(segment, []), after.manifest.segments.get(segment, [])
+            )
     return changed
 
 
 def _refresh_evals(transaction: Transaction, mart: str, evals: set[str] | None) -> set[str]:
     existing = set(transaction.read("evals", columns=["eval_id"])["eval_id"])
     due = sorted(existing if evals is None else evals & existing)
-    kept = contract(mart).empty() if evals is None else transaction.read(mart).filter(~pl.col("eval_id").is_in(list(evals)))
+    kept = (
+        contract(mart).empty()
+        if evals is None
+        else transaction.read(mart).filter(~pl.col("eval_id").is_in(list(evals)))
+    )
     fresh = [
         transaction.compute(mart, evals=due[start : start + _EVALS_AT_A_TIME])
         for start in range(0, len(due), _EVALS_AT_A_TIME)
     ]
-    transaction.write(mart, pl.concat([kept, *fresh]).sort(contract(mart).key or "eval_id", maintain_order=True))
+    transaction.write(
+        mart, pl.concat([kept, *fresh]).sort(contract(mart).key or "eval_id", maintain_order=True)
+    )
     return set(due)
 
 
@@ -80,7 +96,9 @@ def _apply_settings(transaction: Transaction) -> None:
     rows = list(_numbers(transaction.settings.model_dump()))
     stamp = fingerprint(rows)
     if transaction.manifest.stamps.get("applied_settings") != stamp:
-        transaction.write("applied_settings", pl.DataFrame(rows, contract("applied_settings").schema, orient="row"))
+        transaction.write(
+            "applied_settings", pl.DataFrame(rows, contract("applied_settings").schema, orient="row")
+        )
         transaction.manifest.stamps["applied_settings"] = stamp
 
 

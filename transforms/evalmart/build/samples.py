@@ -31,4 +31,6 @@ def samples_of(snapshot: Snapshot, runs: pl.DataFrame) -> tuple[pl.DataFrame, pl
         found.append(with_set_defaults(referred_to, snapshot.settings.of_set(name)))
     samples = pl.concat(found)
     indexes = samples.select(_SAMPLE_KEY).with_row_index("sample_index")
-    return samples, runs.select(_SAMPLE_KEY).join(indexes, on=_SAMPLE_KEY, how="left", maintain_order="left")["sample_index"]
+    return samples, runs.select(_SAMPLE_KEY).join(indexes, on=_SAMPLE_KEY, how="left", maintain_order="left")[
+        "sample_index"
+    ]

@@ -21,9 +21,12 @@ def score_segment(snapshot: Snapshot, segment: str, stages: list[str]) -> dict[s
     """Run these stages, and return the new file of each table that they make: None for no rows."""
     work = _Segment(snapshot, segment)
     for stage in stages:
-        {"process": work.judge_process, "answers": work.check_answers, "verdicts": work.give_verdicts}[stage]()
+        {"process": work.judge_process, "answers": work.check_answers, "verdicts": work.give_verdicts}[
+            stage
+        ]()
     return {
-        table: write_part(snapshot.root, table, frame) if frame.height else None for table, frame in work.made.items()
+        table: write_part(snapshot.root, table, frame) if frame.height else None
+        for table, frame in work.made.items()
     }
 
 
@@ -57,7 +60,9 @@ class _Segment:
         )
         call_scores = (
             calls.select("run_index", "position", "eval_id", "tool", "duration_ms")
-            .with_columns(*scores.calls, is_judged=scores.runs["is_process_ok"].is_not_null().gather(calls["run_index"]))
+            .with_columns(
+                *scores.calls, is_judged=scores.runs["is_process_ok"].is_not_null().gather(calls["run_index"])
+            )
             .join(step_errors, on=["run_index", "position"], how="left")
             .with_columns(pl.col("has_step_error", "has_argument_error").fill_null(False))
         )

@@ -17,7 +17,11 @@ def definition_of(*tables: str) -> str:
     for table in tables:
         texts.append([(name, column.type) for name, column in contract(table).columns.items()])
         if relations.has_sql(table):
-            views = [name for name in relations.with_inputs(relations.inputs_of(table)) if not relations.is_stored(name)]
+            views = [
+                name
+                for name in relations.with_inputs(relations.inputs_of(table))
+                if not relations.is_stored(name)
+            ]
             texts.append([(name, relations.sql_of(name)) for name in (table, *views)])
     return fingerprint(texts)
 
@@ -30,22 +34,36 @@ class SegmentStamps:
 
     def stale_stages(self, segment: str) -> list[str]:
         stored = self._transaction.manifest.stamps
-        return [stage for stage, stamp in self._due(segment).items() if stored.get(f"{segment}/{stage}") != stamp]
+        return [
+            stage for stage, stamp in self._due(segment).items() if stored.get(f"{segment}/{stage}") != stamp
+        ]
 
     def mark_fresh(self, segment: str) -> None:
-        self._transaction.manifest.stamps |= {f"{segment}/{stage}": stamp for stage, stamp in self._due(segment).items()}
+        self._transaction.manifest.stamps |= {
+            f"{segment}/{stage}": stamp for stage, stamp in self._due(segment).items()
+        }
 
     def _due(self, segment: str) -> dict[str, str]:
         settings = self._transaction.settings
-        pins = sorted({self._pins[name] for name in self._transaction.manifest.segments[segment] if name in self._pins})
-        inputs = [self._content("runs", segment), *(self._content("samples", store.part_name(*pin)) for pin in pins)]
-        tool_defaults = [settings.of_set(name).model_dump(include={"tools", "free_tools", "guarded_tools"}) for name, _ in pins]
+        pins = sorted(
+            {self._pins[name] for name in self._transaction.manifest.segments[segment] if name in self._pins}
+        )
+        inputs = [
+            self._content("runs", segment),
+            *(self._content("samples", store.part_name(*pin)) for pin in pins),
+        ]
+        tool_defaults = [
+            settings.of_set(name).model_dump(include={"tools", "free_tools", "guarded_tools"})
+            for name, _ in pins
+        ]
         process = fingerprint(
             [scoring.RULES_VERSION, definition_of("process_scores", "deviations", "tool_measures")],
             [settings.scoring.model_dump(), tool_defaults],
             [*inputs, self._content("calls", segment)],
         )
-        answers = fingerprint(judging.RULES_VERSION, definition_of("answer_checks"), settings.judge.refusal_phrases, inputs)
+        answers = fingerprint(
+            judging.RULES_VERSION, definition_of("answer_checks"), settings.judge.refusal_phrases, inputs
+        )
         rules = [verdicts.RULES_VERSION, definition_of("run_scores", "wording_measures", "failure_measures")]
         judged = fingerprint(rules, process, answers, self._content("judgments", segment))
         return {"process": process, "answers": answers, "verdicts": judged}

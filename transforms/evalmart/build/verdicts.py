@@ -11,10 +11,18 @@ _SOURCES = pl.Enum(contract("judgments").columns["source"].values or [])
 
 
 def run_scores(
-    runs: pl.DataFrame, samples: pl.DataFrame, process: pl.DataFrame, checks: pl.DataFrame, judgments: pl.DataFrame
+    runs: pl.DataFrame,
+    samples: pl.DataFrame,
+    process: pl.DataFrame,
+    checks: pl.DataFrame,
+    judgments: pl.DataFrame,
 ) -> pl.DataFrame:
     """`runs` has a `sample_index` into `samples`; `process` and `checks` are in the runs' order."""
-    rows = runs.with_columns(*_sample_facts(samples)[runs["sample_index"]], *process, *checks)
+    rows = (
+        runs.with_columns(_sample_facts(samples)[runs["sample_index"]])
+        .with_columns(process)
+        .with_columns(checks)
+    )
     rows = _with_answer_scores(rows, judgments)
     return contract("run_scores").conform(_with_failure_types(_with_verdicts(rows)))
 
@@ -24,19 +32,30 @@ def _sample_facts(samples: pl.DataFrame) -> pl.DataFrame:
     return samples.select(
         *("scenario", "tags", "question_type", "answerability", "flow", "must_pass", "sample_hash"),
         side=pl.when(pl.col("paths").is_null()).then(pl.lit("content")).otherwise(pl.lit("process")),
-        has_reference=pl.any_horizontal(pl.col("golden_answer").is_not_null(), pl.col(references).list.len() > 0),
+        has_reference=pl.any_horizontal(
+            pl.col("golden_answer").is_not_null(), pl.col(references).list.len() > 0
+        ),
     )
 
 
 def _with_answer_scores(rows: pl.DataFrame, judgments: pl.DataFrame) -> pl.DataFrame:
     """A person beats an import, then a model, then the rules. What came with the run is an import."""
-    for metric, score in [("grade", "label"), ("faithfulness", "value"), ("completeness", "value"), ("refusal", "value")]:
+    for metric, score in [
+        ("grade", "label"),
+        ("faithfulness", "value"),
+        ("completeness", "value"),
+        ("refusal", "value"),
+    ]:
         best = _best_judgments(rows, judgments.filter(pl.col(score).is_not_null(), metric=metric), score)
         with_run = pl.col(metric) if metric in rows.columns else pl.lit(None)
         is_taken = best["source"].is_not_null() & ((best["source"] != "model") | with_run.is_null())
         rows = rows.with_columns(
             pl.when(is_taken).then(best[score]).otherwise(with_run).alias(metric),
-            pl.when(is_taken).then(best["source"]).when(with_run.is_not_null()).then(pl.lit("imported")).alias(f"{metric}_source"),
+            pl.when(is_taken)
+            .then(best["source"])
+            .when(with_run.is_not_null())
+            .then(pl.lit("imported"))
+            .alias(f"{metric}_source"),
             pl.when(is_taken).then(best["judge"]).alias(f"{metric}_judge"),
             pl.when(is_taken).then(best["reason"]).alias(f"{metric}_reason"),
         )
@@ -53,14 +72,25 @@ def _with_answer_scores(rows: pl.DataFrame, judgments: pl.DataFrame) -> pl.DataF
 
 def _best_judgments(rows: pl.DataFrame, judgments: pl.DataFrame, score: str) -> pl.DataFrame:
     """For each run in order, the judgment that counts: nulls if it has none that still holds."""
-    kept = [score, "source", pl.concat_str("judge", "judge_version", separator=" ", ignore_nulls=True).replace("", None), "reason"]
+    kept = [
+        score,
+        "source",
+        pl.concat_str("judge", "judge_version", separator=" ", ignore_nulls=True).replace("", None),
+        "reason",
+    ]
     if judgments.is_empty():
         return judgments.select(kept).clear(rows.height)
     now = rows.select(*RUN_KEY, "run_hash", current_sample="sample_hash").with_row_index()
     best = (
         judgments.join(now, on=[*RUN_KEY, "run_hash"], nulls_equal=True)
         .filter(pl.col("sample_hash").is_null() | (pl.col("sample_hash") == pl.col("current_sample")))
-        .sort(pl.col("source").cast(_SOURCES), "judged_at", "judge", "judge_version", descending=[False, True, False, True])
+        .sort(
+            pl.col("source").cast(_SOURCES),
+            "judged_at",
+            "judge",
+            "judge_version",
+            descending=[False, True, False, True],
+        )
         .unique("index", keep="first")
     )
     return now.select("index").join(best, on="index", how="left", maintain_order="left").select(kept)
@@ -114,4 +144,6 @@ def _with_failure_types(rows: pl.DataFrame) -> pl.DataFrame:
         pl.col("process_failure_types").fill_null([]),
         *(pl.when(has_failed & applies).then(pl.lit(name)) for name, applies in causes.items()),
     ).list.drop_nulls()
-    return rows.with_columns(failure_types=failure_types).with_columns(failure_type=pl.col("failure_types").list.first())
+    return rows.with_columns(failure_types=failure_types).with_columns(
+        failure_type=pl.col("failure_types").list.first()
+    )

@@ -23,7 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         with messages_to_stderr():
-            app(args=_with_now_first(list(sys.argv[1:] if arguments is None else arguments)), prog_name="evalmart")
+            app(
+                args=_with_now_first(list(sys.argv[1:] if arguments is None else arguments)),
+                prog_name="evalmart",
+            )
     except SystemExit as exit:
         return int(exit.code or 0)
     except EvalmartError as error:
@@ -42,7 +45,9 @@ def _report_unexpected(error: Exception) -> ExitStatus:
     elif isinstance(error, OSError):
         say(f"Error: {error}")
     else:
-        say(f"Error: evalmart failed with {type(error).__name__}: {error}\nSet EVALMART_TRACEBACK=1 to see where.")
+        say(
+            f"Error: evalmart failed with {type(error).__name__}: {error}\nSet EVALMART_TRACEBACK=1 to see where."
+        )
     return ExitStatus.FAULT
 
 

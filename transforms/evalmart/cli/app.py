@@ -36,7 +36,9 @@ InputFormatOption = Annotated[
     str | None, typer.Option("--format", help="The file's format, where it isn't recognised.")
 ]
 EncodingOption = Annotated[str | None, typer.Option(help="A text file's encoding, such as gb18030.")]
-OutputOption = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")
+]
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ def _show_version(is_asked: bool) -> None:
 def _globals(
     context: typer.Context,
     folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="The workspace's folder.")] = Path(),
-    now: Annotated[str | None, typer.Option(metavar="TIME", help="Act as if it were this ISO 8601 time.")] = None,
+    now: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Act as if it were this ISO 8601 time.")
+    ] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -82,5 +86,7 @@ def mapping_of(pairs: list[str] | None) -> dict[str, str]:
         if not target or not source:
             raise RefusedError(f"--map {pair!r} needs the form TARGET=SOURCE, as --map query=question.")
         if mapping.setdefault(target, source) != source:
-            raise RefusedError(f"Column {target!r} is mapped from both {mapping[target]!r} and {source!r}. Keep one.")
+            raise RefusedError(
+                f"Column {target!r} is mapped from both {mapping[target]!r} and {source!r}. Keep one."
+            )
     return mapping

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalmart.cli.app import EncodingOption, InputFormatOption, MapOption, app, eval_app, mapping_of, workspace_of
+from evalmart.cli.app import (
+    EncodingOption,
+    InputFormatOption,
+    MapOption,
+    app,
+    eval_app,
+    mapping_of,
+    workspace_of,
+)
 from evalmart.cli.output import counted, say, show_table
 from evalmart.core.errors import ExitStatus
 
@@ -47,7 +55,9 @@ def ingest(
     mapping: MapOption = None,
     format: InputFormatOption = None,
     encoding: EncodingOption = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Let rows replace those with the same key.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let rows replace those with the same key.")
+    ] = False,
 ) -> None:
     """Load files and build.
 
@@ -77,7 +87,9 @@ def list_evals(context: typer.Context) -> None:
 
 
 @eval_app.command()
-def drop(context: typer.Context, eval_id: Annotated[str, typer.Argument(metavar="EVAL", help="Its id.")]) -> None:
+def drop(
+    context: typer.Context, eval_id: Annotated[str, typer.Argument(metavar="EVAL", help="Its id.")]
+) -> None:
     """Remove an evaluation. Its landed files stay, and only `ingest` loads them again.
 
     Example: evalmart eval drop v2
@@ -90,7 +102,11 @@ def describe_load(result: "LoadResult") -> None:
     for file in result.files:
         _describe_file(file)
     for row in result.evals.iter_rows(named=True):
-        basis = f"scored against {row['set_name']}@{row['set_version']}" if row["set_name"] else "production traffic"
+        basis = (
+            f"scored against {row['set_name']}@{row['set_version']}"
+            if row["set_name"]
+            else "production traffic"
+        )
         say(f"Evaluation {row['eval_id']}: {counted(row['run_count'], 'run')}, {basis}.")
     if result.rejected:
         say('To see all that was set aside: evalmart sql "from rejected_rows"')

@@ -52,18 +52,31 @@ def show_table(frame: "pl.DataFrame", stream: TextIO | None = None) -> None:
     from rich.cells import cell_len
 
     stream = stream or sys.stdout
-    rows = [[_cell(name) for name in frame.columns], *([_cell(value) for value in row] for row in frame.rows())]
+    rows = [
+        [_cell(name) for name in frame.columns],
+        *([_cell(value) for value in row] for row in frame.rows()),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     is_numeric = [dtype.is_numeric() for dtype in frame.dtypes]
 
     def line(cells: Sequence[str], widths: Sequence[int], is_right: Sequence[bool]) -> str:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True))
-        padded = (gap + cell if right else cell + gap for cell, gap, right in zip(cells, gaps, is_right, strict=True))
+        padded = (
+            gap + cell if right else cell + gap
+            for cell, gap, right in zip(cells, gaps, is_right, strict=True)
+        )
         return "  ".join(padded).rstrip()
 
-    if stream.isatty() and frame.height and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
+    if (
+        stream.isatty()
+        and frame.height
+        and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns
+    ):
         name_width = max(map(cell_len, rows[0]))
-        blocks = ([line(pair, [name_width, 0], [False, False]) for pair in zip(rows[0], row, strict=True)] for row in rows[1:])
+        blocks = (
+            [line(pair, [name_width, 0], [False, False]) for pair in zip(rows[0], row, strict=True)]
+            for row in rows[1:]
+        )
         print("\n\n".join(map("\n".join, blocks)), file=stream)
     else:
         rows.insert(1, ["─" * width for width in widths])

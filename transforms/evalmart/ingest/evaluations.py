@@ -33,7 +33,9 @@ class Evaluations:
     def pin_for(self, eval_id: str, name: str | None, version: int | None) -> Pin:
         """The set version that offline runs get, or the reason why they can't join this evaluation."""
         if self.kind_of(eval_id) == "production":
-            raise RefusedError(f"evaluation {eval_id!r} is production traffic; load these under another --eval")
+            raise RefusedError(
+                f"evaluation {eval_id!r} is production traffic; load these under another --eval"
+            )
         if known := self.rows.get(eval_id):
             pin = known["set_name"], known["set_version"]
             if name not in (None, pin[0]) or version not in (None, pin[1]):
@@ -67,7 +69,9 @@ class Evaluations:
             row |= {"evaluated_at": started_at or row["loaded_at"], "run_count": run_count}
             row["system"] = ", ".join(systems) or None
             if len(systems) > 1 and row["kind"] == "offline":
-                log.warning("Evaluation %s mixes the systems %s. Give each its own eval_id.", eval_id, row["system"])
+                log.warning(
+                    "Evaluation %s mixes the systems %s. Give each its own eval_id.", eval_id, row["system"]
+                )
         stored = [row for row in self.rows.values() if "run_count" in row]
         self._transaction.write("evals", contract("evals").of_rows(stored).sort("eval_id"))
 

@@ -10,7 +10,16 @@ from evalmart.warehouse.parts import file_sha256
 LANDING = "landing"
 # What copying tools, editors and Spark leave beside the data.
 _PASSED_OVER_PREFIXES = (".", "~$", "_")
-_PASSED_OVER_SUFFIXES = (".tmp", ".part", ".partial", ".crdownload", ".filepart", "._copying_", ".md", "thumbs.db")
+_PASSED_OVER_SUFFIXES = (
+    ".tmp",
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".filepart",
+    "._copying_",
+    ".md",
+    "thumbs.db",
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,9 @@ def named_files(root: Path, paths: list[Path]) -> list[SourceFile]:
     """The files that a user named; a folder stands for those in it."""
     if missing := [str(path) for path in paths if not path.exists()]:
         raise RefusedError(f"There is no file {', '.join(missing)}.")
-    files = [source_file(root, file) for path in paths for file in (_inside(path) if path.is_dir() else [path])]
+    files = [
+        source_file(root, file) for path in paths for file in (_inside(path) if path.is_dir() else [path])
+    ]
     if not files:
         raise RefusedError("There is no file to load. Name one or more.")
     return list({file.name: file for file in files}.values())

@@ -11,7 +11,9 @@ from evalmart.readers import Batch
 from evalmart.warehouse.judgments import add_judgments
 
 _WORDING = ["eval_id", "sample_id", "variant"]
-_NO_RUN = "no run has this eval_id, sample_id, variant and trial; load the run, or name its evaluation with --eval"
+_NO_RUN = (
+    "no run has this eval_id, sample_id, variant and trial; load the run, or name its evaluation with --eval"
+)
 _WHICH_TRIAL = "this sample was run several times; say which trial was judged"
 _CLASH = "this judge already gave the run another score; change judge_version, or load with --replace"
 
@@ -20,11 +22,14 @@ def as_judgments(scores: pl.DataFrame) -> pl.DataFrame:
     """Scores that came with runs. One that is off our scale is kept as an error, so the run still loads."""
     faults = _score_faults(scores)
     if faults.height:
-        scores = scores.with_row_index().join(faults.select("index", fault="reason"), on="index", how="left", maintain_order="left")
+        scores = scores.with_row_index().join(
+            faults.select("index", fault="reason"), on="index", how="left", maintain_order="left"
+        )
         is_sound = pl.col("fault").is_null()
         given = pl.coalesce("label", pl.col("value").cast(pl.String))
         scores = scores.with_columns(
-            pl.when(is_sound).then(pl.col("value", "label")), error=pl.coalesce("error", "fault" + (", not " + given))
+            pl.when(is_sound).then(pl.col("value", "label")),
+            error=pl.coalesce("error", "fault" + (", not " + given)),
         )
     return contract("judgments").conform(scores)
 
@@ -51,7 +56,9 @@ class JudgmentLoader(Loader):
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         rows = self.with_place(batch.rows, outcome).with_columns(
-            pl.col("eval_id").fill_null(outcome.eval_id), pl.col("variant").fill_null(0), source=pl.lit("imported")
+            pl.col("eval_id").fill_null(outcome.eval_id),
+            pl.col("variant").fill_null(0),
+            source=pl.lit("imported"),
         )
         faults = _score_faults(rows)
         outcome.set_aside(rows[faults["index"]].with_columns(column=pl.lit("value"), reason=faults["reason"]))
@@ -67,7 +74,9 @@ class JudgmentLoader(Loader):
             .join(rows.lazy(), on=_WORDING, how="semi")
             .collect()
         )
-        trials = runs.group_by(_WORDING).agg(only_trial=pl.when(pl.len() == 1).then(pl.col("trial").first()), trial_count=pl.len())
+        trials = runs.group_by(_WORDING).agg(
+            only_trial=pl.when(pl.len() == 1).then(pl.col("trial").first()), trial_count=pl.len()
+        )
         rows = (
             rows.join(trials, on=_WORDING, how="left", maintain_order="left")
             .with_columns(pl.col("trial").fill_null(pl.col("only_trial")))

@@ -13,20 +13,38 @@ def link_runs(runs: pl.DataFrame, samples: pl.DataFrame, label: str) -> tuple[pl
     keys = runs.select("source_row", "sample_id", "variant", "query").with_columns(match_count=pl.lit(0))
     if (keys["sample_id"].is_null() | keys["variant"].is_null() & keys["query"].is_not_null()).any():
         keys = _by_wording(keys, samples)
-    facts = samples.select("sample_id", "sample_index", "status", last=pl.col("variants").list.len().fill_null(0))
+    facts = samples.select(
+        "sample_id", "sample_index", "status", last=pl.col("variants").list.len().fill_null(0)
+    )
     keys = keys.with_columns(pl.col("variant").fill_null(0)).join(
         facts, on="sample_id", how="left", maintain_order="left"
     )
     has_no_id = pl.col("sample_id").is_null()
     faults = [
-        ("query", has_no_id & (pl.col("match_count") > 1), f"several samples of {label} ask this; give a sample_id"),
+        (
+            "query",
+            has_no_id & (pl.col("match_count") > 1),
+            f"several samples of {label} ask this; give a sample_id",
+        ),
         ("query", has_no_id, f"no sample of {label} has this query; give a sample_id, or add the sample"),
-        ("sample_id", pl.col("sample_index").is_null(), f"{label} has no such sample; add it, or name another set"),
-        ("sample_id", pl.col("status") == "retired", f"this sample is retired in {label}; reactivate it first"),
+        (
+            "sample_id",
+            pl.col("sample_index").is_null(),
+            f"{label} has no such sample; add it, or name another set",
+        ),
+        (
+            "sample_id",
+            pl.col("status") == "retired",
+            f"this sample is retired in {label}; reactivate it first",
+        ),
         ("variant", pl.col("variant") > pl.col("last"), f"the sample has no such variant in {label}"),
     ]
-    keys = keys.with_columns(fault=pl.coalesce(pl.when(applies).then(n) for n, (_, applies, _) in enumerate(faults)))
-    problems = pl.concat(problems_of(keys.filter(fault=n), column, why) for n, (column, _, why) in enumerate(faults))
+    keys = keys.with_columns(
+        fault=pl.coalesce(pl.when(applies).then(n) for n, (_, applies, _) in enumerate(faults))
+    )
+    problems = pl.concat(
+        problems_of(keys.filter(fault=n), column, why) for n, (column, _, why) in enumerate(faults)
+    )
     linked = runs.with_columns(keys.select("sample_id", "variant", "sample_index"))
     return linked.filter(keys["fault"].is_null()) if problems.height else linked, problems
 
@@ -48,6 +66,11 @@ def _by_wording(keys: pl.DataFrame, samples: pl.DataFrame) -> pl.DataFrame:
         .with_columns(asked=asked)
         .join(owners, on="asked", how="left", maintain_order="left")
         .with_columns(pl.col("sample_id").fill_null(pl.when(match_count=1).then("found_id")))
-        .join(wordings.rename({"found_id": "sample_id"}), on=["asked", "sample_id"], how="left", maintain_order="left")
+        .join(
+            wordings.rename({"found_id": "sample_id"}),
+            on=["asked", "sample_id"],
+            how="left",
+            maintain_order="left",
+        )
         .with_columns(pl.col("variant").fill_null(pl.col("found_variant")))
     )

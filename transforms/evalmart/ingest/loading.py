@@ -110,6 +110,10 @@ def _record_problems(transaction: Transaction, kind: str, outcomes: list[FileOut
     def among(rows: pl.DataFrame, how: Any) -> pl.DataFrame:
         return rows.join(reread, on=place, how=how, nulls_equal=True, maintain_order="left")
 
-    if not among(transaction.read("rejected_rows"), "semi").drop("rejected_at").equals(fresh.drop("rejected_at")):
+    if (
+        not among(transaction.read("rejected_rows"), "semi")
+        .drop("rejected_at")
+        .equals(fresh.drop("rejected_at"))
+    ):
         transaction.rewrite("rejected_rows", lambda rows: among(rows, "anti"))
         transaction.append("rejected_rows", fresh)

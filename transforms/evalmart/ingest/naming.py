@@ -16,7 +16,9 @@ class EvalNames:
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         ledger = transaction.read("loaded_files").filter(kind="runs").drop_nulls("named_after")
-        self._by_content = {(name, sha): eval_id for name, sha, eval_id in ledger["named_after", "sha256", "eval_id"].rows()}
+        self._by_content = {
+            (name, sha): eval_id for name, sha, eval_id in ledger["named_after", "sha256", "eval_id"].rows()
+        }
         firsts = ledger.unique("eval_id", keep="first", maintain_order=True)
         self._latest = dict(firsts["named_after", "eval_id"].rows())
 

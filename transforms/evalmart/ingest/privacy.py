@@ -17,4 +17,6 @@ def masked_runs(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
 
 
 def _masked(rows: pl.DataFrame, texts: list[str], ids: list[str], settings: Settings) -> pl.DataFrame:
-    return mask(rows, texts, settings.masking).with_columns(pseudonym(pl.col(name), settings.masking) for name in ids)
+    return mask(rows, texts, settings.masking).with_columns(
+        pseudonym(pl.col(name), settings.masking) for name in ids
+    )

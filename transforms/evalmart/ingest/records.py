@@ -51,10 +51,14 @@ class RecordLoader(Loader):
             clashes = pl.col("query") != pl.col("known_query").fill_null(pl.col("query").first().over("id"))
             outcome.set_aside(problems_of(rows.filter(clashes), "id", _CLASH))
             rows = rows.filter(~clashes)
-        changed = rows.filter(pl.col("id").is_last_distinct(), pl.col("record_hash").ne_missing(pl.col("known_hash")))
+        changed = rows.filter(
+            pl.col("id").is_last_distinct(), pl.col("record_hash").ne_missing(pl.col("known_hash"))
+        )
         updated = changed.filter(pl.col("known_hash").is_not_null())["id"]
         if len(updated):
-            self.transaction.rewrite(self.table, lambda part: part.filter(~pl.col("id").is_in(updated.implode())))
+            self.transaction.rewrite(
+                self.table, lambda part: part.filter(~pl.col("id").is_in(updated.implode()))
+            )
         self.transaction.append(self.table, contract(self.table).conform(changed))
         outcome.loaded += changed.height - len(updated)
         outcome.replaced += len(updated)

@@ -48,7 +48,9 @@ class RunKeys:
             .when(pl.col("known_content").is_not_null() & pl.lit(not self._is_replacing))
             .then(pl.lit("clash"))
             .when(~pl.col("key").is_first_distinct())
-            .then(pl.when(pl.col("content") == first_content).then(pl.lit("repeat")).otherwise(pl.lit("clash")))
+            .then(
+                pl.when(pl.col("content") == first_content).then(pl.lit("repeat")).otherwise(pl.lit("clash"))
+            )
             .when(pl.col("known_content").is_not_null())
             .then(pl.lit("replacement"))
             .otherwise(pl.lit("new"))
@@ -65,7 +67,9 @@ class RunKeys:
         else:
             # An agent can give one answer twice, so the nth copy in a file repeats only an nth stored copy.
             copies = self._matching(unnumbered, "content").group_by("content").len("stored_copies")
-            numbered = pl.concat(f.select("wording", "trial") for f in (self._matching(rows, "wording"), rows))
+            numbered = pl.concat(
+                f.select("wording", "trial") for f in (self._matching(rows, "wording"), rows)
+            )
             last = numbered.group_by("wording").agg(last=pl.col("trial").max())
             is_new = pl.col("copy") >= pl.col("stored_copies").fill_null(0)
             trials = (
@@ -75,7 +79,9 @@ class RunKeys:
                 .select(pl.when(is_new).then(pl.col("last").fill_null(-1) + is_new.cum_sum().over("wording")))
                 .to_series()
             )
-        return rows.with_columns(rows["trial"].clone().scatter(is_unnumbered.arg_true(), trials.cast(pl.Int64)))
+        return rows.with_columns(
+            rows["trial"].clone().scatter(is_unnumbered.arg_true(), trials.cast(pl.Int64))
+        )
 
     def _matching(self, rows: pl.DataFrame, column: str) -> pl.DataFrame:
         return self._known.filter(pl.col(column).is_in(rows[column].implode()))

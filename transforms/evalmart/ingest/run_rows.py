@@ -35,5 +35,7 @@ def split_calls(rows: pl.DataFrame, settings: ScoringSettings) -> tuple[pl.DataF
 
 def nested_judgments(rows: pl.DataFrame) -> pl.DataFrame:
     """The scores that other tools gave these runs, a row each."""
-    judged = rows.select(*RUN_KEY, "run_hash", "source_file", "source_row", "judgments").filter(pl.col("judgments").list.len() > 0)
+    judged = rows.select(*RUN_KEY, "run_hash", "source_file", "source_row", "judgments").filter(
+        pl.col("judgments").list.len() > 0
+    )
     return judged.explode("judgments").unnest("judgments").with_columns(source=pl.lit("imported"))

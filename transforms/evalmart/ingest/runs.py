@@ -34,7 +34,9 @@ class RunLoader(Loader):
 
     def __init__(self, transaction: Transaction, kind: str, request: LoadRequest) -> None:
         super().__init__(transaction, kind, request)
-        self._set_name, self._set_version = store.parse_reference(request.set) if request.set else (None, None)
+        self._set_name, self._set_version = (
+            store.parse_reference(request.set) if request.set else (None, None)
+        )
         if self._set_name:
             store.published_version(transaction, self._set_name, self._set_version)
         self._evaluations = Evaluations(transaction)
@@ -46,7 +48,11 @@ class RunLoader(Loader):
         self._lapsed = [contract("judgments").empty()]
 
     def circumstances(self) -> list[object]:
-        return [*super().circumstances(), self.settings.default_set, self.transaction.row_count("set_versions")]
+        return [
+            *super().circumstances(),
+            self.settings.default_set,
+            self.transaction.row_count("set_versions"),
+        ]
 
     def begin(self, file: SourceFile, outcome: FileOutcome) -> None:
         self._keys.begin_file()
@@ -55,7 +61,9 @@ class RunLoader(Loader):
             if not file.subfolder and file.stem in self._evaluations.rows:
                 self._flush()
             outcome.named_after, outcome.eval_id = self._names.name_for(
-                file, self._evaluations.rows, lambda hashes: self.request.replace or self._holds_all(file, hashes)
+                file,
+                self._evaluations.rows,
+                lambda hashes: self.request.replace or self._holds_all(file, hashes),
             )
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
@@ -97,7 +105,9 @@ class RunLoader(Loader):
             is_requested = pl.col("set_name").fill_null(self._set_name) == self._set_name
             rows = rows.with_columns(
                 pl.col("set_name").fill_null(self._set_name),
-                pl.col("set_version").fill_null(pl.when(is_requested).then(pl.lit(self._set_version, pl.Int64))),
+                pl.col("set_version").fill_null(
+                    pl.when(is_requested).then(pl.lit(self._set_version, pl.Int64))
+                ),
             )
         rows = rows.with_columns(is_production=pl.col("sample_id").is_null() & pl.col("set_name").is_null())
         if rows["is_production"].any():
@@ -119,7 +129,9 @@ class RunLoader(Loader):
         destination = ["is_production", "eval_id", "set_name", "set_version"]
         groups = rows.partition_by(destination, as_dict=True)
         # Offline runs first: they keep the name, where a file has both kinds.
-        for (is_production, eval_id, name, version), group in sorted(groups.items(), key=lambda item: item[0][0]):
+        for (is_production, eval_id, name, version), group in sorted(
+            groups.items(), key=lambda item: item[0][0]
+        ):
             if is_production:
                 yield self._as_production(group, eval_id)
                 continue
@@ -149,7 +161,9 @@ class RunLoader(Loader):
 
     def _samples_of(self, pin: Pin) -> pl.DataFrame:
         if pin not in self._samples:
-            self._samples[pin] = self.transaction.read("samples", part=store.part_name(*pin), columns=LINK_COLUMNS)
+            self._samples[pin] = self.transaction.read(
+                "samples", part=store.part_name(*pin), columns=LINK_COLUMNS
+            )
         return self._samples[pin]
 
     def _make_way(self, replacements: pl.DataFrame) -> None:
@@ -164,7 +178,10 @@ class RunLoader(Loader):
         limit = self.settings.storage.segment_rows
         for piece in rows.iter_slices(limit):
             together = [*self._waiting, piece]
-            if sum(map(len, together)) > limit or sum(f.estimated_size() for f in together) > MAX_SEGMENT_BYTES:
+            if (
+                sum(map(len, together)) > limit
+                or sum(f.estimated_size() for f in together) > MAX_SEGMENT_BYTES
+            ):
                 self._flush()
             self._waiting.append(piece)
 
@@ -174,7 +191,9 @@ class RunLoader(Loader):
         rows, self._waiting = pl.concat(self._waiting), []
         runs, calls = split_calls(rows, self.settings.scoring)
         calls = calls.with_columns(runs.select(RUN_KEY)[calls["run_index"]])
-        segment = add_segment(self.transaction, contract("runs").conform(runs), contract("calls").conform(calls))
+        segment = add_segment(
+            self.transaction, contract("runs").conform(runs), contract("calls").conform(calls)
+        )
         judgments = pl.concat([*self._lapsed, as_judgments(nested_judgments(rows))])
         if judgments.height:
             add_to_segment(self.transaction, segment, judgments)

@@ -35,7 +35,10 @@ def check_marts(transaction: Transaction, evals: Collection[str]) -> None:
     if (blocking := results.filter(severity="block", is_passed=False)).height:
         raise QualityError(
             "The marts failed a quality check, so nothing was committed. This is a fault in evalmart:",
-            [f"{row[0]}: {row[1]} Off by {row[2]:g}." for row in blocking["eval_id", "description", "observed"].rows()],
+            [
+                f"{row[0]}: {row[1]} Off by {row[2]:g}."
+                for row in blocking["eval_id", "description", "observed"].rows()
+            ],
         )
     kept = transaction.read("quality_checks").filter(~is_checked)
     transaction.write("quality_checks", pl.concat([kept, results]).sort(contract("quality_checks").key))

@@ -158,7 +158,9 @@ def table(
         for row, cells in zip(rows, body, strict=True):
             cells[0] = Cell(cells[0].text, href=link(row))
     columns = [
-        Column(words(f"columns.{name}"), _style([row[name] for row in rows], [cells[place] for cells in body]))
+        Column(
+            words(f"columns.{name}"), _style([row[name] for row in rows], [cells[place] for cells in body])
+        )
         for place, name in enumerate(names)
     ]
     rest = words("rest", shown=len(rows), total=total, source=source) if total > len(rows) else None
@@ -166,7 +168,13 @@ def table(
 
 
 def series(
-    words: Words, metric: str, values: Iterable[Any], colour: str, *, name: str = "", links: list[str] | None = None
+    words: Words,
+    metric: str,
+    values: Iterable[Any],
+    colour: str,
+    *,
+    name: str = "",
+    links: list[str] | None = None,
 ) -> Series:
     values = list(values)
     texts = [words.figure(metric, value) for value in values]

@@ -54,7 +54,9 @@ def slices_section(subject: Subject) -> Section:
     words = subject.words
     before = {(row["dimension"], row["value"]): row for row in subject.baseline_mart("metrics_by_scenario")}
     slices: dict[str, list[Row]] = {dimension: [] for dimension in _DIMENSIONS}
-    for row in sorted(subject.mart("metrics_by_scenario"), key=lambda row: (_or_last(row["pass_rate"]), row["value"])):
+    for row in sorted(
+        subject.mart("metrics_by_scenario"), key=lambda row: (_or_last(row["pass_rate"]), row["value"])
+    ):
         dimension, value = key = row["dimension"], row["value"]
         is_coded = dimension not in _FREE_TEXT_DIMENSIONS or value == "unspecified"
         slices[dimension].append(
@@ -67,7 +69,9 @@ def slices_section(subject: Subject) -> Section:
                 "href": runs_link(**{dimension: value}),
             }
         )
-    slices = {name: rows for name, rows in slices.items() if any(row["value"] != "unspecified" for row in rows)}
+    slices = {
+        name: rows for name, rows in slices.items() if any(row["value"] != "unspecified" for row in rows)
+    }
     charts = [
         card(words, f"by_{name}", _compared(subject, rows, "slice", "pass_rate"), "half")
         for name, rows in slices.items()
@@ -134,7 +138,9 @@ def _compared(subject: Subject, rows: Sequence[Row], label: str, metric: str) ->
     bars = [series(words, metric, (row[metric] for row in rows), "accent", name=subject.eval_id, links=links)]
     if subject.baseline_id:
         name = words("baseline_named", name=subject.baseline_id)
-        bars.append(series(words, metric, (row["before"] for row in rows), "baseline", name=name, links=links))
+        bars.append(
+            series(words, metric, (row["before"] for row in rows), "baseline", name=name, links=links)
+        )
     return Chart("bars", [row[label] for row in rows], bars, is_rate=metric == "pass_rate")
 
 
@@ -152,7 +158,9 @@ def _mistakes_card(subject: Subject, tools: Sequence[Row]) -> Card | None:
         for column, mistake, colour in _TOOL_MISTAKES
         if any(row[column] for row in tools)
     ]
-    return card(words, "tool_mistakes", Chart("stacks", [row["tool"] for row in tools], stacks) if stacks else None)
+    return card(
+        words, "tool_mistakes", Chart("stacks", [row["tool"] for row in tools], stacks) if stacks else None
+    )
 
 
 def _calls_card(subject: Subject, tools: Sequence[Row]) -> Card | None:
@@ -180,7 +188,9 @@ def _outcome_grid(subject: Subject) -> Grid | None:
         count = counts.get((answer == "right", process == "process_ok"), 0)
         note = words(f"outcomes.{name}.note", share=words.figure("share", count / sum(counts.values())))
         title, href = words(f"outcomes.{name}.title"), runs_link(answer=answer, process=process)
-        squares.append(Square(words.code(answer), title, f"{count:,}", note, tone if count else "muted", href))
+        squares.append(
+            Square(words.code(answer), title, f"{count:,}", note, tone if count else "muted", href)
+        )
     return Grid(squares)
 
 

@@ -28,7 +28,9 @@ class Facet:
     @property
     def condition(self) -> str:
         if self.tables:
-            tests = (f"exists (select 1 {self._rows(name)} and {self.expression} = $value)" for name in self.tables)
+            tests = (
+                f"exists (select 1 {self._rows(name)} and {self.expression} = $value)" for name in self.tables
+            )
             return f"({' or '.join(tests)})"
         return f"list_contains({self.expression}, $value)" if self.is_list else f"{self.expression} = $value"
 
@@ -42,11 +44,15 @@ def facets(timezone: str) -> dict[str, Facet]:
     mistake = "if(item.kind in ('missing_step', 'wrong_tool'), 'routing_error', item.kind)"
     failed_tool = "if(item.status in ('error', 'timeout', 'malformed'), item.tool, null)"
     return {
-        "status": Facet("case is_passed when true then 'passed' when false then 'failed' else 'unmeasured' end"),
+        "status": Facet(
+            "case is_passed when true then 'passed' when false then 'failed' else 'unmeasured' end"
+        ),
         "failure": Facet("failure_type"),
         "flag": Facet(flags, is_list=True),
         "answer": Facet("case when grade = 'wrong' then 'not_right' when grade is not null then 'right' end"),
-        "process": Facet("case is_process_ok when true then 'process_ok' when false then 'process_wrong' end"),
+        "process": Facet(
+            "case is_process_ok when true then 'process_ok' when false then 'process_wrong' end"
+        ),
         "sentiment": Facet("coalesce(sentiment, 'no_feedback')"),
         "sample": Facet("sample_id", is_coded=False),
         "scenario": Facet("coalesce(scenario, 'unspecified')", is_coded=False),

@@ -42,7 +42,13 @@ def _failure_fixes(subject: Subject) -> Iterator[Fix]:
             key = "new" if not expected else "before" if is_same_size else "before_of"
             evidence += words(f"fixes.{key}", count=before.get(failure, 0), total=baseline["run_count"])
         title = _title(words, hotspots[failure], runs)
-        yield Fix(weight, title, evidence + words("full_stop"), words(f"advice.{failure}"), runs_link(failure=failure))
+        yield Fix(
+            weight,
+            title,
+            evidence + words("full_stop"),
+            words(f"advice.{failure}"),
+            runs_link(failure=failure),
+        )
 
 
 def _title(words: Words, hotspot: Row, runs: int) -> str:
@@ -50,7 +56,9 @@ def _title(words: Words, hotspot: Row, runs: int) -> str:
     failure = words.code(hotspot["failure_type"])
     for place in ("tool", "scenario"):
         if (count := hotspot[f"{place}_run_count"] or 0) * 2 > runs:
-            return words("fixes.all_in" if count == runs else "fixes.most_in", failure=failure, place=hotspot[place])
+            return words(
+                "fixes.all_in" if count == runs else "fixes.most_in", failure=failure, place=hotspot[place]
+            )
     return failure
 
 
@@ -59,12 +67,16 @@ def _traffic_fixes(subject: Subject) -> Iterator[Fix]:
     words, overall = subject.words, subject.overall
 
     def fix(name: str, weight: float, href: str, **values: object) -> Fix:
-        title, evidence, advice = (words(f"fixes.{name}.{part}", **values) for part in ("title", "evidence", "advice"))
+        title, evidence, advice = (
+            words(f"fixes.{name}.{part}", **values) for part in ("title", "evidence", "advice")
+        )
         return Fix(weight, title, evidence, advice, href)
 
     rated = overall["praise_rate_denominator"]
     if complaints := rated - round(overall["praise_rate_numerator"]):
-        yield fix("complaints", 2 * complaints, runs_link(sentiment="negative"), count=complaints, total=rated)
+        yield fix(
+            "complaints", 2 * complaints, runs_link(sentiment="negative"), count=complaints, total=rated
+        )
     for row in subject.mart("metrics_by_tool"):
         tool, unrecovered = row["tool"], row["episode_count"] - row["recovered_episode_count"]
         if row["failed_call_count"]:

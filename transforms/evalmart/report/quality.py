@@ -20,7 +20,14 @@ def quality_section(subject: Subject) -> Section:
     return section(
         "quality",
         [
-            card(words, "checks", listed, is_folded=not warnings, passed=len(checks) - len(warnings), total=len(checks)),
+            card(
+                words,
+                "checks",
+                listed,
+                is_folded=not warnings,
+                passed=len(checks) - len(warnings),
+                total=len(checks),
+            ),
             rejections_card(subject.snapshot, words, pl.col("eval_id") == subject.eval_id),
         ],
     )

@@ -50,10 +50,14 @@ def shown_runs(subject: Subject, named_samples: Sequence[str]) -> list[dict[str,
         max_calls_per_run=_MAX_CALLS_PER_RUN,
         max_passages=_MAX_PASSAGES,
     )
-    sizes = pl.struct("query", "answer", "retrieved", "calls").struct.json_encode().str.len_bytes().cast(pl.Int64)
+    sizes = (
+        pl.struct("query", "answer", "retrieved", "calls").struct.json_encode().str.len_bytes().cast(pl.Int64)
+    )
     runs = runs.filter(sizes.cum_sum() <= 3 * _MAX_BYTES)
     paths = {text: json.loads(text) for text in runs["paths"].drop_nulls().unique()}
-    steps = [paths[text][number - 1] if number else [] for text, number in runs["paths", "path_number"].rows()]
+    steps = [
+        paths[text][number - 1] if number else [] for text, number in runs["paths", "path_number"].rows()
+    ]
     rules = pl.Series("rules", [[_rules(step) for step in path] for path in steps], pl.List(pl.String))
     # A run and its sample are masked as one record, so expected and actual values get the same placeholders.
     masked = mask(runs.drop("paths").with_columns(rules), _TEXT, settings.masking).drop("extra")
@@ -79,7 +83,11 @@ def _rules(step: dict[str, Any]) -> str | None:
 
 
 def _for_page(
-    subject: Subject, run: dict[str, Any], path: list[dict[str, Any]], path_count: int, tags: dict[str, list[str]]
+    subject: Subject,
+    run: dict[str, Any],
+    path: list[dict[str, Any]],
+    path_count: int,
+    tags: dict[str, list[str]],
 ) -> dict[str, Any]:
     words = subject.words
     facts = {name: run.pop(name) for name in _FACTS}

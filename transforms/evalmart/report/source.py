@@ -37,7 +37,9 @@ class Subject:
     def baseline_mart(self, name: str) -> list[Row]:
         return self._rows(name, self.baseline_id) if self.baseline_id else []
 
-    def query(self, name: str, frames: Mapping[str, pl.DataFrame] | None = None, **values: object) -> pl.DataFrame:
+    def query(
+        self, name: str, frames: Mapping[str, pl.DataFrame] | None = None, **values: object
+    ) -> pl.DataFrame:
         """Run a file of reports/queries/ over this evaluation."""
         sql = (REPORTS / "queries" / f"{name}.sql").read_text(encoding="utf-8")
         known = {"eval_id": self.eval_id, "timezone": self.snapshot.settings.timezone, **values}

@@ -30,7 +30,9 @@ def ensure_set(transaction: Transaction, name: str, description: str | None = No
     transaction.append("sets", row)
 
 
-def put_samples(transaction: Transaction, name: str, rows: pl.DataFrame, *, overwrite: bool = False) -> DraftChange:
+def put_samples(
+    transaction: Transaction, name: str, rows: pl.DataFrame, *, overwrite: bool = False
+) -> DraftChange:
     """Add samples to the draft, in place of those with the same id, or with `overwrite` of them all."""
     ensure_set(transaction, name)
     before = as_stored(store.working_samples(transaction, name), name)
@@ -38,7 +40,9 @@ def put_samples(transaction: Transaction, name: str, rows: pl.DataFrame, *, over
     others = before.join(rows, on="sample_id", how="anti")
     draft = rows if overwrite else pl.concat([others, rows]).sort("sample_id")
     if draft.height > (cap := transaction.settings.max_set_rows):
-        raise RefusedError(f"Set {name!r} would have {draft.height:,} samples. Setting max_set_rows allows {cap:,}.")
+        raise RefusedError(
+            f"Set {name!r} would have {draft.height:,} samples. Setting max_set_rows allows {cap:,}."
+        )
     if not draft.equals(before):
         transaction.write("samples", draft, part=store.part_name(name, None))
     known = before.height - others.height

@@ -62,7 +62,9 @@ def with_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def bad_paths(rows: pl.DataFrame, place: str = "source_row") -> list[tuple[int, str, str]]:
-    found = {paths: problems for paths in rows["paths"].drop_nulls().unique() if (problems := path_problems(paths))}
+    found = {
+        paths: problems for paths in rows["paths"].drop_nulls().unique() if (problems := path_problems(paths))
+    }
     bad = rows.filter(pl.col("paths").is_in(list(found))).select(place, "paths")
     return [(where, "paths", problem) for where, paths in bad.rows() for problem in found[paths]]
 
@@ -85,6 +87,10 @@ def _repeated_ids(rows: pl.DataFrame) -> list[tuple[int, str, str]]:
         pl.col("source_row") != pl.col("first")
     )
     return [
-        (row, "sample_id", f"has the id, or with no id the question, of row {first}; give each its own sample_id")
+        (
+            row,
+            "sample_id",
+            f"has the id, or with no id the question, of row {first}; give each its own sample_id",
+        )
         for row, first in repeats.rows()
     ]

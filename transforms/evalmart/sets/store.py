@@ -33,7 +33,11 @@ def parse_reference(reference: str) -> tuple[str, int | None]:
 
 def require_set(snapshot: Snapshot, name: str) -> None:
     if name not in (names := set_names(snapshot)):
-        hint = f"The sets are: {', '.join(names)}." if names else "Make one with `evalmart set import NAME FILE`."
+        hint = (
+            f"The sets are: {', '.join(names)}."
+            if names
+            else "Make one with `evalmart set import NAME FILE`."
+        )
         raise RefusedError(f"There is no set {name!r}. {hint}")
 
 

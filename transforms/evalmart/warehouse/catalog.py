@@ -66,7 +66,9 @@ def _write(snapshot: Snapshot) -> None:
         leftover.unlink(missing_ok=True)
     with connect(snapshot.settings) as connection:
         # The old storage version lets DuckDB 1.x clients open it.
-        connection.execute(f"attach {literal(str(staged))} as analysts (storage_version 'v1.0.0'); use analysts")
+        connection.execute(
+            f"attach {literal(str(staged))} as analysts (storage_version 'v1.0.0'); use analysts"
+        )
         connection.execute(";\n".join(["begin", *_statements(snapshot), "commit", "checkpoint"]))
     Path(f"{target}.wal").unlink(missing_ok=True)
     staged.replace(target)

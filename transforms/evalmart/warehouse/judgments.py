@@ -26,5 +26,7 @@ def add_to_segment(transaction: Transaction, segment: str, judgments: pl.DataFra
     )
     if found.height:
         merged = pl.concat([transaction.read("judgments", part=segment), declared.conform(found)])
-        transaction.write("judgments", merged.unique(declared.key, keep="last", maintain_order=True), part=segment)
+        transaction.write(
+            "judgments", merged.unique(declared.key, keep="last", maintain_order=True), part=segment
+        )
     return found.height

@@ -18,7 +18,9 @@ from evalmart.warehouse.transaction import Transaction
 
 # Further ones stay in `extra`, where they can still be queried.
 MAX_USER_COLUMNS = 200
-_ASKS_ABOUT_TABLES = re.compile(r"\b(show|information_schema|duckdb_\w+|pragma\w*|query(_table)?)\b", re.IGNORECASE)
+_ASKS_ABOUT_TABLES = re.compile(
+    r"\b(show|information_schema|duckdb_\w+|pragma\w*|query(_table)?)\b", re.IGNORECASE
+)
 
 
 def note_user_columns(transaction: Transaction, table: str, types: Mapping[str, str]) -> None:
@@ -28,7 +30,9 @@ def note_user_columns(transaction: Transaction, table: str, types: Mapping[str, 
     for name, kind in types.items():
         seen = {kind, known.get((table, name), kind)}
         if (table, name) in known or sum(owner == table for owner, _ in updated) < MAX_USER_COLUMNS:
-            updated[table, name] = kind if len(seen) == 1 else "float" if seen == {"integer", "float"} else "string"
+            updated[table, name] = (
+                kind if len(seen) == 1 else "float" if seen == {"integer", "float"} else "string"
+            )
     if updated != known:
         rows = [(*key, kind) for key, kind in updated.items()]
         transaction.write("user_columns", pl.DataFrame(rows, contract("user_columns").schema, orient="row"))
@@ -83,5 +87,7 @@ def user_query(snapshot: Snapshot, sql: str, *, evals: Evals = None) -> Iterator
         except duckdb.Error as error:
             message = str(error).strip()
             if isinstance(error, duckdb.CatalogException) and "Table with name" in message:
-                message = f"{message.splitlines()[0]}\nThe tables are: {', '.join(relations.public_relations())}."
+                message = (
+                    f"{message.splitlines()[0]}\nThe tables are: {', '.join(relations.public_relations())}."
+                )
             raise RefusedError(f"The query failed. {message}") from None

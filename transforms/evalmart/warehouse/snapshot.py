@@ -47,7 +47,12 @@ class Snapshot:
         return rows if evals is None else rows.filter(pl.col("eval_id").is_in(list(evals)))
 
     def read(
-        self, table: str, *, part: str | None = None, evals: Evals = None, columns: Sequence[str] | None = None
+        self,
+        table: str,
+        *,
+        part: str | None = None,
+        evals: Evals = None,
+        columns: Sequence[str] | None = None,
     ) -> pl.DataFrame:
         """As `scan`, in stored order. Whole rows are what gets copied, so their files are verified first."""
         if columns is None:
@@ -76,7 +81,7 @@ class Snapshot:
         A frame can be named in the SQL, and stands in for a relation of the same name.
         """
         with self.connect(relations.named_in(sql), evals=evals, frames=frames) as connection:
-            return connection.execute(sql, parameters).pl()
+            return connection.sql(sql, params=parameters).pl()
 
     def compute(
         self, relation: str, *, evals: Evals = None, frames: Mapping[str, pl.DataFrame] | None = None
@@ -84,13 +89,17 @@ class Snapshot:
         """Run a relation's SQL file, and give the result its contract's types and its key's order."""
         declared = contract(relation)
         with self.connect(relations.inputs_of(relation), evals=evals, frames=frames) as connection:
-            rows = connection.execute(relations.sql_of(relation)).pl()
+            rows = connection.sql(relations.sql_of(relation)).pl()
         rows = rows.select(pl.col(name).cast(dtype) for name, dtype in declared.schema.items())
         return rows.sort(declared.key) if declared.key else rows
 
     @contextmanager
     def connect(
-        self, wanted: Collection[str], *, evals: Evals = None, frames: Mapping[str, pl.DataFrame] | None = None
+        self,
+        wanted: Collection[str],
+        *,
+        evals: Evals = None,
+        frames: Mapping[str, pl.DataFrame] | None = None,
     ) -> Iterator[duckdb.DuckDBPyConnection]:
         """A connection in which the wanted relations are views of this snapshot."""
         frames = frames or {}
@@ -109,7 +118,9 @@ class Snapshot:
         declared = contract(relation)
         paths = self._paths(relation, None, evals, is_thorough=False)
         if not paths:
-            nulls = (f"null::{column.sql_type} as {quoted(name)}" for name, column in declared.columns.items())
+            nulls = (
+                f"null::{column.sql_type} as {quoted(name)}" for name, column in declared.columns.items()
+            )
             return f"select {', '.join(nulls)} where false"
         files = ", ".join(literal(_without_wildcards(path)) for path in paths)
         select = f"select * from read_parquet([{files}], hive_partitioning = false)"

@@ -74,7 +74,9 @@ class Transaction(Snapshot):
         else:
             self.write(table, pl.concat([self.read(table, part=last), frame]), part=last)
 
-    def rewrite(self, table: str, change: Callable[[pl.DataFrame], pl.DataFrame], *, evals: Evals = None) -> None:
+    def rewrite(
+        self, table: str, change: Callable[[pl.DataFrame], pl.DataFrame], *, evals: Evals = None
+    ) -> None:
         """Pass each part through `change`, and store those that differ. `evals` narrows the segments."""
         is_segmented = contract(table).scope == "segment"
         for part in self.segments(evals) if is_segmented else list(self.parts(table)):
