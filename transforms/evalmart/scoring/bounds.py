@@ -173,7 +173,7 @@ class _Walk:
         shared = Counter(table.times)
         self.passes = self.times + [shared[time] == 1 for time in table.times]
         self.is_live = np.zeros((len(table.steps) + 1, len(tolls)), np.bool_)
-        span = np.arange(FREE, max(table.times) + 2)
+        span = np.arange(FREE, max(table.times, default=0) + 2)
         count = len(table.steps)
         self.calls: list[Ints] = [np.zeros(0, np.int64)] * count
         self.taking: list[Floats] = [np.zeros(0)] * count

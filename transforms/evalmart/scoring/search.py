@@ -8,7 +8,7 @@ from evalmart.scoring.order import StepOrder, threshold
 
 # Work is counted in options weighed, never timed, so that results repeat.
 QUICK_WORK = 1500
-FULL_WORK = 4_000_000
+FULL_WORK = 1_000_000
 
 
 class Table(NamedTuple):

@@ -1,0 +1,65 @@
+import random
+from collections import Counter
+
+import pytest
+from tests.scoring import oracle
+from tests.scoring.judging import score_cases
+from tests.scoring.tangles import tangle
+
+from evalmart.scoring import engine, search
+
+ODD_PENALTIES = {
+    "missing_step": 0.7,
+    "wrong_argument": 0.3,
+    "wrong_source": 0.1,
+    "stale_data": 0,
+    "unrecovered_error": 5,
+    "wrong_order": 0.4,
+    "forbidden_call": 0.2,
+    "redundant_call": 1.1,
+}
+
+
+def unnamed(deviations):
+    """A wrong_tool is only a name for two deviations."""
+    for kind, step, position in deviations.select("kind", "step_id", "call_position").rows():
+        if kind == "wrong_tool":
+            yield from [("missing_step", step, None), ("redundant_call", None, position)]
+        else:
+            yield kind, step, position
+
+
+def check(seed, count, penalties=oracle.PENALTIES):
+    generator = random.Random(seed)
+    cases = [tangle(generator) for _ in range(count)]
+    scores = score_cases(cases, penalties=penalties)
+    deviations = scores.deviations.partition_by("run_index", as_dict=True)
+    for index, (case, run) in enumerate(zip(cases, scores.runs.to_dicts(), strict=True)):
+        rows = deviations.get((index,), scores.deviations.clear())
+        expected = oracle.verdict(*case, penalties)
+        found = {**run, "deviations": Counter(unnamed(rows))}
+        assert {name: found[name] for name in expected} == expected, case
+        assert run["is_exact"]
+        assert run["deviation_count"] == rows.height
+        assert run["penalty"] == pytest.approx(sum(rows["penalty"]))
+        assert run["is_process_ok"] == (run["process_failure_types"] == [])
+        assert not rows["detail"].has_nulls()
+
+
+def test_tangled_runs_get_the_least_penalty_and_the_first_such_pairing():
+    check(1, 1500)
+
+
+def test_penalties_from_the_settings_steer_the_pairing():
+    check(2, 600, ODD_PENALTIES)
+
+
+@pytest.mark.parametrize("penalties", [oracle.PENALTIES, ODD_PENALTIES])
+def test_the_bounds_for_large_tables_never_cut_off_the_best_pairing(monkeypatch, penalties):
+    monkeypatch.setattr(search, "QUICK_WORK", -1)
+    check(3, 500, penalties)
+
+
+def test_the_size_of_a_batch_changes_nothing(monkeypatch):
+    monkeypatch.setattr(engine, "_BATCH_ROWS", 400)
+    check(4, 300)
