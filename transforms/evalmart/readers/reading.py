@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ from evalmart.readers.fields.rows import RUN_CONTENT, name_table, type_table
 from evalmart.readers.fields.typed import Context
 from evalmart.readers.files.opening import file_tables
 from evalmart.readers.files.parquet import frame_tables
+from evalmart.readers.formats.registry import NATIVE, Format, other_kind_hint, recognised
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Table
 from evalmart.readers.values import splits
@@ -35,20 +37,27 @@ def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = N
     else:
         sources = [key for path in options.mapping.values() for key, _ in [(path, ""), *splits(path)] if key]
         tables = file_tables(Path(source), known_names(kind).union(map(fold_name, sources)), options)
-    context = Context(kind, options)
+    format, converted = recognised(tables, kind, options)
+    # Spans have the mapping applied already, since it reaches into their attributes.
+    context = Context("span", replace(options, mapping={})) if format.gives_spans else Context(kind, options)
     is_first = True
-    for whole in tables:
-        for table in whole.bounded():
-            if not len(table.rows) and not table.problems:
-                continue
-            context.is_spreadsheet = table.is_spreadsheet
-            named, rows = name_table(table, context)
-            if is_first and len(table.rows):
-                _check_fields(named, table, context)
-            is_first = False
-            yield type_table(named, rows, table.problems, "native", context)
+    for table in (part for whole in converted for part in whole.bounded() if len(part.rows) or part.problems):
+        context.is_spreadsheet = table.is_spreadsheet
+        named, rows = name_table(table, context)
+        if is_first and len(table.rows) and not format.gives_spans:
+            _check_fields(named, table, format, context)
+        is_first = False
+        batch = type_table(named, rows, table.problems, format.name, context)
+        if format.gives_spans:
+            no_rows = input_contract(kind).empty().with_columns(rows.clear())
+            batch = Batch(
+                no_rows, batch.rejected, format.name, mapping=dict(options.mapping), spans=batch.rows
+            )
+        yield batch
     if is_first:
-        raise UnreadableFileError("It has no rows.")
+        raise UnreadableFileError(
+            f"It was read as {format.name}, and holds no records. Check what was exported."
+        )
 
 
 def _check_targets(kind: str, options: ReadOptions) -> None:
@@ -65,7 +74,7 @@ def _check_targets(kind: str, options: ReadOptions) -> None:
             )
 
 
-def _check_fields(named: Named, table: Table, context: Context) -> None:
+def _check_fields(named: Named, table: Table, format: Format, context: Context) -> None:
     """Refuse a file that lacks what its kind needs, with the columns seen and the mapping to try."""
     names = [name for name in table.names() if name != ORIGINAL]
     shown = ", ".join(name[:40] for name in names[:_NAMES_SHOWN]) + (
@@ -87,7 +96,8 @@ def _check_fields(named: Named, table: Table, context: Context) -> None:
         missing = ["answer", "calls", "messages"]
     if missing:
         lacks = (" or " if context.kind == "run" else " and ").join(missing)
+        cause = "Its format wasn't recognised" if format is NATIVE else f"It was read as {format.name}"
+        fix = f"Name the column with --map {missing[0]}=COLUMN, or the format with --format."
         raise UnreadableFileError(
-            f"Its format wasn't recognised, and no column holds {lacks}.",
-            [seen, f"Name the column with --map {missing[0]}=COLUMN, or the format with --format."],
+            f"{cause}, and no column holds {lacks}.", [seen, other_kind_hint(table, context.kind) or fix]
         )

@@ -34,7 +34,9 @@ class _Calls:
             self._round += 1
             self._by_tool = {}
         position = len(self.rows)
-        self.rows.append({"tool": call.tool, "args": call.args, "result": None, "round": self._round})
+        self.rows.append(
+            {"call_id": call.id, "tool": call.tool, "args": call.args, "result": None, "round": self._round}
+        )
         if call.id:
             queue = self._by_id.get(call.id)
             if queue and self.rows[queue[-1]]["round"] == self._round:

@@ -68,6 +68,16 @@ def decoded(value: Any) -> Any:
     return value
 
 
+def unquoted(value: Any) -> Any:
+    """Text that was written as JSON once or twice more than it needed."""
+    while type(value) is str and value[:1] == value[-1:] == '"':
+        try:
+            value = parse_json(value.encode())
+        except BadValueError:
+            break
+    return value
+
+
 def json_text(value: Any) -> str:
     return _serialize(value).decode()
 

@@ -55,7 +55,8 @@ def flag_words(field: str) -> dict[str, bool]:
     return {word: value == "true" for word, value in words.items()}
 
 
-def spellings(field: str, choices: list[str] | None = None) -> dict[str, str]:
+@cache
+def spellings(field: str, *choices: str) -> dict[str, str]:
     """Each folded spelling of the field's values, and the value that it stands for."""
     listed = _load("values")["fields"].get(field, {})
     return _by_spelling({value: listed.get(value, []) for value in choices or listed})
@@ -72,3 +73,7 @@ def _by_spelling(listed: dict[str, list[str]]) -> dict[str, str]:
 @cache
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads((CONTRACTS / "vocabulary" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def span_vocabulary(section: str) -> dict[str, list[str]]:
+    return dict(_load("spans")[section])

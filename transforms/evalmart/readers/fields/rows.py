@@ -60,7 +60,9 @@ def type_table(
     if is_judgment:
         faults += judgments.out_of_range(frame)
     if context.kind == "run":
-        is_bare = frame.select(pl.all_horizontal(pl.col(*RUN_CONTENT, "sample_id", "query").is_null()))
+        is_bare = frame.select(
+            pl.all_horizontal(pl.col(*RUN_CONTENT, "sample_id", "query", "started_at").is_null())
+        )
         faults += _unless_faulty(is_bare.to_series(), faults)
     kept, rejected = _set_aside(frame, rows, faults, contract)
     rejected = pl.concat([pl.DataFrame(problems, REJECTED, orient="row"), rejected])

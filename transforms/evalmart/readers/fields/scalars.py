@@ -81,7 +81,7 @@ def read_choice(values: pl.Series, name: str, choices: list[str]) -> Typed:
     if values.dtype == pl.String and values.is_in(choices).all():
         return Typed(values, [])
     reason = f"must be one of {', '.join(choices)}"
-    return _looked_up(values, spellings(name, choices), pl.String(), name, reason)
+    return _looked_up(values, spellings(name, *choices), pl.String(), name, reason)
 
 
 def _looked_up(

@@ -11,9 +11,9 @@ from evalmart.readers.table import MB, TOO_LARGE, BadValueError
 from evalmart.readers.values import TOO_DEEP
 
 # Keys under which exports keep their records. Only these are cut, since each part still means the same.
-_ENVELOPES = frozenset(
+ENVELOPES = frozenset(
     {"resourceSpans", "scopeSpans", "batches", "spans", "observations", "data", "runs", "samples"}
-    | {"simulations", "results", "testRunData", "testCases", "eval_cases"}
+    | {"simulations", "results", "testRunData", "testCases", "eval_cases", "examples"}
 )
 _MAX_ENVELOPE_DEPTH = 8
 _PIECE_CHARS = MB
@@ -70,7 +70,7 @@ class JsonStream:
         for _ in self._members("}"):
             key = self._value() or ""
             self._take(":")
-            if key[1:-1] in _ENVELOPES and self._peek() in ("[", "{"):
+            if key[1:-1] in ENVELOPES and self._peek() in ("[", "{"):
                 was_cut = True
                 yield from (f"{{{context}{key}:{part}}}" for part in self._parts(depth))
             elif (value := self._value()) is None or len(context) + len(value) > self._limit:

@@ -1,0 +1,106 @@
+"""What the formats share: going through records, where a bad one costs only itself."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from evalmart.readers.fields.naming import ORIGINAL
+from evalmart.readers.table import BadValueError, Problem, Record, Table
+from evalmart.readers.values import as_text
+from evalmart.readers.vocabulary import fold_name, spellings
+
+# What reading a record raises when a part of it has a shape that its format doesn't allow.
+_MISSHAPEN = (AttributeError, IndexError, KeyError, OverflowError, RecursionError, TypeError, ValueError)
+_WRONG_SHAPE = "does not have the shape of this format; check the export, or name the format with --format"
+
+
+def expanded(tables: Iterable[Table], records_in: Callable[[Record], Iterable[Record]]) -> Iterator[Table]:
+    """The records inside each record. In a file that is one JSON value they are numbered from 1."""
+    count = 0
+    for table in tables:
+        rows: list[int] = []
+        records: list[Record] = []
+        problems = list(table.problems)
+        for row, record in table.numbered():
+            try:
+                inner = list(records_in(record))
+            except _MISSHAPEN as error:
+                problems.append(Problem(row, None, _reason(error)))
+                continue
+            rows += range(count + 1, count + 1 + len(inner)) if table.is_document else [row] * len(inner)
+            records += inner
+            count += len(inner)
+        yield replace(table, rows=rows, content=records, problems=problems)
+
+
+def converted(tables: Iterable[Table], convert: Callable[[Record], Record | None]) -> Iterator[Table]:
+    """A row for each record, or none. A mapping can still reach into the record."""
+    for table in tables:
+        rows: list[int] = []
+        records: list[Record] = []
+        problems = list(table.problems)
+        for row, record in table.numbered():
+            try:
+                new = convert(record)
+            except _MISSHAPEN as error:
+                problems.append(Problem(row, None, _reason(error)))
+                continue
+            if new is not None:
+                new.setdefault(ORIGINAL, record)
+                rows.append(row)
+                records.append(new)
+        yield replace(table, rows=rows, content=records, problems=problems)
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, BadValueError) else _WRONG_SHAPE
+
+
+def without(record: Record, keys: Iterable[str]) -> Record:
+    rest = dict(record)
+    for key in keys:
+        rest.pop(key, None)
+    return rest
+
+
+@lru_cache(maxsize=4096)
+def snake_case(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", name)).strip("_").lower()
+
+
+def snake_keys(record: Record) -> Record:
+    return {snake_case(key): value for key, value in record.items()}
+
+
+def number(value: Any) -> float | None:
+    """NaN, infinity and whatever isn't a number are unmeasured."""
+    try:
+        return found if math.isfinite(found := float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def judgment(metric: Any, value: Any, judge: Any, **details: Any) -> Record:
+    """Another tool's score. One with our name for it but not our scale is kept under another name."""
+    score = None if details.get("error") else number(value)
+    row = {key: as_text(detail) or None for key, detail in details.items()}
+    ours = spellings("metric").get(fold_name(metric := str(metric)))
+    if ours == "grade":
+        grades = spellings("grade")
+        fits = fold_name(row.get("label") or "") in grades
+    else:
+        fits = ours is None or score is None or 0 <= score <= 1
+    return row | {
+        "metric": metric if fits else f"{metric}_other_scale",
+        "value": score,
+        "judge": as_text(judge),
+    }
+
+
+def path_of(calls: Iterable[tuple[Any, Any]], *, is_ordered: bool = True) -> list[list[Record]]:
+    """Expected calls, each a tool and its arguments, as a sample's one path."""
+    order: Record = {} if is_ordered else {"after": []}
+    return [[{"tool": tool} | ({"args": args} if args else {}) | order for tool, args in calls]]
