@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from tests.judging.fake_endpoint import FakeEndpoint
 
 from evalmart.contracts import input_contract
 from evalmart.core.settings.judge import JudgeSettings
@@ -17,3 +18,10 @@ def check():
         return check_answers(samples, frame, JudgeSettings(**settings))
 
     return check
+
+
+@pytest.fixture
+def endpoint():
+    with FakeEndpoint() as server:
+        yield server
+        server.shutdown()

@@ -2,13 +2,15 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 # In bytes of UTF-8, which track the model's tokens in both Chinese and English.
-PREMISE_BYTES = 700
+_PREMISE_BYTES = 700
 _SENTENCE_CHARACTERS = 400
+_MAX_WINDOWS = 6
 
 _SENTENCE_END = re.compile(
     r"(?<=[。！？；])(?![”’」）])|(?<=[。！？][”’」])|\s*\n\s*"
@@ -46,6 +48,21 @@ def terms(text: str) -> set[str]:
     return found
 
 
+def _is_chinese(text: str) -> bool:
+    return 10 * len(re.findall("[\u3400-\u9fff]", text)) > len(text)
+
+
+def _best_windows(parts: list[str], claim: str) -> list[str]:
+    windows: list[str] = []
+    for part in parts:
+        if windows and len((windows[-1] + part).encode()) <= _PREMISE_BYTES:
+            windows[-1] += f" {part}"
+        else:
+            windows.append(part)
+    wanted = terms(claim)
+    return sorted(windows, key=lambda window: -len(wanted & terms(window)))[:_MAX_WINDOWS]
+
+
 class Evidence:
     """Some passages, searchable by sentence."""
 
@@ -59,6 +76,19 @@ class Evidence:
         """The share of the claim's terms that occur anywhere."""
         wanted = terms(claim)
         return len(wanted & self._weights.keys()) / len(wanted) if wanted else 0.0
+
+    def lacks_a_number_of(self, claim: str, given: str) -> bool:
+        """`given` is text whose numbers a claim may repeat, such as the question."""
+        known = {float(term) for term in (*self._weights, *terms(given)) if term[0] in string.digits}
+        return any(float(term) not in known for term in terms(claim) if term[0] in string.digits)
+
+    def windows(self, claim: str) -> list[str]:
+        """Stretches of all the text, those that share the most with the claim first."""
+        return _best_windows(self._sentences, claim)
+
+    def in_another_language(self, claim: str) -> list[str]:
+        """As `windows`, of the Chinese text for a claim that isn't Chinese, and the other way round."""
+        return _best_windows([s for s in self._sentences if _is_chinese(s) != _is_chinese(claim)], claim)
 
     def premises(self, claim: str) -> list[str]:
         """The closest sentence among its neighbours, and the sentences that between them cover the claim."""
@@ -79,7 +109,7 @@ class Evidence:
                 return
 
     def _joined(self, by_priority: list[int]) -> str:
-        kept, room = [], PREMISE_BYTES
+        kept, room = [], _PREMISE_BYTES
         for index in by_priority:
             size = len(self._sentences[index].encode())
             if size <= room or not kept:

@@ -19,10 +19,12 @@ class NliModel:
         try:
             import torch
             from transformers import AutoModelForSequenceClassification, AutoTokenizer
+            from transformers.utils.logging import disable_progress_bar
         except ImportError:
             raise RefusedError(
                 "The local judge needs its extra: pip install 'evalmart[local-judge]'"
             ) from None
+        disable_progress_bar()
         # bfloat16 is three times as fast on a processor that has it, and far slower on one that doesn't.
         dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
         try:
