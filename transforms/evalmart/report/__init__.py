@@ -1,0 +1,1 @@
+"""Reports: one offline HTML file per evaluation, and an index across them."""
