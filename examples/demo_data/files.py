@@ -12,7 +12,7 @@ from examples.demo_data.runs import evaluation
 from examples.demo_data.wording import text
 
 # The agent, its day in December 2026, and its trials.
-EVALUATIONS = [(V0_8, 1, 1), (V0_9, 8, 1), (V1, 15, 3), (V2, 29, 3)]
+EVALUATIONS = [(V0_8, 1, 2), (V0_9, 8, 2), (V1, 15, 3), (V2, 29, 3)]
 
 
 def demo_files():

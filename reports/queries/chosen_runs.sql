@@ -42,7 +42,7 @@ queued as (
     limit $max_runs
 )
 
-select $eval_id as eval_id, sample_id, variant, trial
+select $eval_id as eval_id, sample_id, variant, trial, attempt
 from queued
 qualify sum(call_count) over (order by turn, outcome, sample_id) <= $max_calls
 order by turn, outcome, sample_id

@@ -82,6 +82,7 @@ select
     sample_id,
     variant,
     trial,
+    chosen.attempt,
     left(query, $max_chars) as query,
     left(history, $max_chars) as history,
     left(answer, $max_chars) as answer,

@@ -57,8 +57,7 @@
       barcornerradius: 2,
       hovermode: "closest",
       hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: colour("card") } },
-      showlegend: spec.series.length > 1,
-      legend: { orientation: "h", traceorder: "normal", x: 0, xref: "container", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+      showlegend: false,
       xaxis: isUpright ? labels : values,
       yaxis: isUpright ? values : labels,
     };

@@ -61,13 +61,15 @@ class Chart:
     labels: list[str]
     series: list[Series]
     is_rate: bool = False
+    rest: str | None = None
 
     @property
     def height(self) -> int:
         if self.kind in ("lines", "columns"):
-            return 220
-        bars_per_label = len(self.series) if self.kind == "bars" else 1
-        return 56 + len(self.labels) * (14 + 15 * bars_per_label)
+            return 190
+        if self.kind == "stacks":
+            return 40 + 28 * len(self.labels)
+        return 16 + len(self.labels) * (14 + 14 * len(self.series))
 
     @property
     def spec(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from evalmart.report.blocks import (
 from evalmart.report.changes import change
 from evalmart.report.source import Subject
 
-_MAX_BARS = 10
+_MAX_BARS = 12
 _DIMENSIONS = ["scenario", "question_type", "answerability", "flow", "side", "tag"]
 _FREE_TEXT_DIMENSIONS = {"scenario", "tag"}
 _SLICE_COLUMNS = [
@@ -132,16 +132,18 @@ def failures_section(subject: Subject) -> Section:
 
 
 def _compared(subject: Subject, rows: Sequence[Row], label: str, metric: str) -> Chart | None:
-    if not (rows := rows[:_MAX_BARS]):
+    if not rows:
         return None
-    words, links = subject.words, [row["href"] for row in rows]
+    words, total, rows = subject.words, len(rows), rows[:_MAX_BARS]
+    links = [row["href"] for row in rows]
+    rest = words("worst", shown=len(rows), total=total) if total > len(rows) else None
     bars = [series(words, metric, (row[metric] for row in rows), "accent", name=subject.eval_id, links=links)]
     if subject.baseline_id:
         name = words("baseline_named", name=subject.baseline_id)
         bars.append(
             series(words, metric, (row["before"] for row in rows), "baseline", name=name, links=links)
         )
-    return Chart("bars", [row[label] for row in rows], bars, is_rate=metric == "pass_rate")
+    return Chart("bars", [row[label] for row in rows], bars, is_rate=metric == "pass_rate", rest=rest)
 
 
 def _mistakes_card(subject: Subject, tools: Sequence[Row]) -> Card | None:

@@ -1,5 +1,6 @@
 """A metric beside its baseline: how far it moved, and whether that is good."""
 
+import re
 from collections.abc import Sequence
 
 from evalmart.report.blocks import Figure, Row, Table, Tone, table
@@ -46,6 +47,6 @@ def metric_table(
     return table(words, rows, names)
 
 
-def _coverage(words: Words, metric: str, row: Row) -> Figure | None:
-    share = row.get(f"{metric}_coverage")
-    return Figure(words.figure("coverage", share), "muted") if share else None
+def _coverage(words: Words, metric: str, row: Row) -> Figure:
+    share = row.get(re.sub(r"^p\d+_", "avg_", metric) + "_coverage")
+    return Figure(words.figure("coverage", share) if share else "", "muted")

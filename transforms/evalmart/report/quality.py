@@ -8,27 +8,20 @@ from evalmart.report.source import Subject
 from evalmart.report.wording import Words
 from evalmart.warehouse.snapshot import Snapshot
 
-_STATES = {True: "passed", False: "warning"}
 
 
 def quality_section(subject: Subject) -> Section:
     words = subject.words
     checks = [row for row in subject.mart("quality_checks") if row["is_passed"] is not None]
-    warnings = [row for row in checks if not row["is_passed"]]
-    rows = [_check_row(words, row) for row in sorted(checks, key=lambda row: row["is_passed"])]
-    listed = table(words, rows, ["check", "state", "observed"])
+    warnings, passed = (
+        [_check_row(words, row) for row in checks if row["is_passed"] == wanted] for wanted in (False, True)
+    )
     return section(
         "quality",
         [
-            card(
-                words,
-                "checks",
-                listed,
-                is_folded=not warnings,
-                passed=len(checks) - len(warnings),
-                total=len(checks),
-            ),
+            card(words, "warnings", table(words, warnings, ["check", "observed", "state"])),
             rejections_card(subject.snapshot, words, pl.col("eval_id") == subject.eval_id),
+            card(words, "checks", table(words, passed, ["check", "state"]), is_folded=True, count=len(passed)),
         ],
     )
 
@@ -44,6 +37,6 @@ def rejections_card(snapshot: Snapshot, words: Words, where: pl.Expr) -> Card | 
 def _check_row(words: Words, check: Row) -> Row:
     return {
         "check": words.find(f"checks.{check['check_name']}") or check["description"],
-        "state": code_pill(words, _STATES[check["is_passed"]]),
-        "observed": None if check["severity"] == "block" else check["observed"],
+        "state": code_pill(words, "passed" if check["is_passed"] else "warning"),
+        "observed": check["observed"],
     }

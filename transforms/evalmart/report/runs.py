@@ -125,7 +125,7 @@ def _while_they_fit(runs: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             yield run
 
 
-def _worst_first(run: dict[str, Any]) -> tuple[bool, ...]:
+def _worst_first(run: dict[str, Any]) -> tuple[int, ...]:
     """The sort is stable, so within one level the outcomes still take turns."""
     tags = run["facets"]
     return (
@@ -133,4 +133,5 @@ def _worst_first(run: dict[str, Any]) -> tuple[bool, ...]:
         "severe" not in tags["flag"],
         "negative" not in tags["sentiment"],
         not tags["failed_tool"] or "passed" in tags["status"],
+        run["attempt"],
     )

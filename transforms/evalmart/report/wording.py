@@ -72,9 +72,9 @@ class Words:
             return _percent(value)
         if name.endswith("_ms"):
             return f"{value / 1000:,.1f} s" if value >= 1000 else f"{value:.0f} ms"
-        if isinstance(value, int) or abs(value) >= 1000:
+        if isinstance(value, int) or abs(value) >= 1000 or name.endswith("_tokens"):
             return f"{value:,.0f}"
-        return f"{value:,.2f}".removesuffix(".00") if abs(value) >= 0.1 else f"{value:.3g}"
+        return f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 0.1 else f"{value:.3g}"
 
     def points(self, difference: float) -> str:
         return self("points", value=signed(difference * 100))

@@ -33,7 +33,7 @@ def write_report(
 
 
 def refresh_reports(snapshot: Snapshot) -> list[Path]:
-    """The newest evaluations get a report. Older ones keep theirs only while it is still true."""
+    """The newest evaluations get a report. Older ones keep the one they have, until they are dropped."""
     settings, folder = snapshot.settings.report, snapshot.root / FOLDER
     evals = snapshot.read("evals").sort("evaluated_at", "eval_id", descending=True)
     due = evals["eval_id"].head(settings.max_evals).to_list()
