@@ -17,7 +17,9 @@ def report(
     baseline: Annotated[
         str | None, typer.Option(metavar="EVAL", help="Compare with this one, not the set's baseline.")
     ] = None,
-    lang: Annotated[Literal["en", "zh"] | None, typer.Option(help="By default the setting report.lang.")] = None,
+    lang: Annotated[
+        Literal["en", "zh"] | None, typer.Option(help="By default the setting report.lang.")
+    ] = None,
     output: OutputOption = None,
 ) -> None:
     """Write an evaluation's report, one HTML file that opens offline, and print its path.

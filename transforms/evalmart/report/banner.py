@@ -32,3 +32,24 @@ def traffic_banner(subject: Subject) -> Banner:
     else:
         reasons.append(Cell(words("traffic.no_feedback")))
     return Banner(words("traffic.title"), words("traffic.note"), "", reasons)
+
+
+def ungated_banner(subject: Subject) -> Banner:
+    """With nothing to compare with, the plain facts."""
+    words, overall = subject.words, subject.overall
+    measured, runs = overall["pass_rate_denominator"], overall["run_count"]
+    counts = {
+        "failed": (overall["failed_count"], runs_link(status="failed")),
+        "severe": (round(overall["severe_error_rate_numerator"]), runs_link(flag="severe")),
+        "unmeasured": (runs - measured, runs_link(status="unmeasured")),
+        "unrun": (overall["unrun_sample_count"], None),
+    }
+    reasons = [
+        Cell(words(f"ungated.{name}", count=count, measured=measured), href=href)
+        for name, (count, href) in counts.items()
+        if count
+    ]
+    if measured and not overall["failed_count"]:
+        reasons.insert(0, Cell(words("ungated.passed", measured=measured)))
+    reasons.append(Cell(words("ungated.next", eval_id=subject.eval_id), "muted"))
+    return Banner(words("ungated.title"), words("ungated.note"), "", reasons)

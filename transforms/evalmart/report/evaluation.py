@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalmart.report.banner import traffic_banner
+from evalmart.report.banner import traffic_banner, ungated_banner
 from evalmart.report.blocks import TONES
 from evalmart.report.breakdowns import failures_section, slices_section, tools_section
 from evalmart.report.dimensions import dimensions, metrics_section
@@ -34,10 +34,12 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         home=home,
         title=subject.eval_id,
         facts=_facts(subject),
-        banner=traffic_banner(subject),
+        banner=traffic_banner(subject) if subject.is_production else ungated_banner(subject),
         dimensions=dimensions(subject),
         fixes=top_fixes(subject),
-        selection=words("selection.some" if len(runs) < total else "selection.all", shown=len(runs), total=total),
+        selection=words(
+            "selection.some" if len(runs) < total else "selection.all", shown=len(runs), total=total
+        ),
         data=_script_data(subject, runs),
     )
 
@@ -66,7 +68,11 @@ def _script_data(subject: Subject, runs: list[dict[str, Any]]) -> dict[str, obje
         "words": {group: words.phrases[group] for group in ("page", "values", "columns")},
         "tones": TONES,
         "facets": {
-            name: {"label": words(f"columns.{name}"), "is_coded": facet.is_coded, "condition": facet.condition}
+            name: {
+                "label": words(f"columns.{name}"),
+                "is_coded": facet.is_coded,
+                "condition": facet.condition,
+            }
             for name, facet in facets(subject.snapshot.settings.timezone).items()
         },
         "runs": runs,

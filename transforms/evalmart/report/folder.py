@@ -38,7 +38,10 @@ def own_inputs(snapshot: Snapshot, eval_ids: list[str]) -> list[object]:
     """What changes when these evaluations do, and stays the same when others arrive."""
     segments = snapshot.segments(eval_ids)
     return [
-        [[parts.get(segment) for segment in segments] for parts in map(snapshot.parts, ("run_scores", "judgments"))],
+        [
+            [parts.get(segment) for segment in segments]
+            for parts in map(snapshot.parts, ("run_scores", "judgments"))
+        ],
         [snapshot.read(name, evals=eval_ids).write_json() for name in _ABOUT_AN_EVALUATION],
     ]
 

@@ -13,9 +13,21 @@ from evalmart.report.trends import trend_chart
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
-_TREND = {"pass_rate": "accent", "acceptable_rate": "teal", "tool_call_accuracy": "violet", "severe_error_rate": "bad"}
+_TREND = {
+    "pass_rate": "accent",
+    "acceptable_rate": "teal",
+    "tool_call_accuracy": "violet",
+    "severe_error_rate": "bad",
+}
 _MAX_TRENDS = 6
-_OFFLINE = ["run_count", "pass_rate", "result_score", "process_score", "efficiency_score", "severe_error_rate"]
+_OFFLINE = [
+    "run_count",
+    "pass_rate",
+    "result_score",
+    "process_score",
+    "efficiency_score",
+    "severe_error_rate",
+]
 _PRODUCTION = ["run_count", "praise_rate", "invalid_call_rate", "recovery_rate", "p95_latency_ms", "avg_cost"]
 
 

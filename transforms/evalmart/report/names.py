@@ -9,7 +9,7 @@ _MAX_CHARS = 50
 
 
 def file_name(*parts: str) -> str:
-    """An evaluation can be called anything. If its name has to change, a digest keeps it apart from others."""
+    """An evaluation can have any name. If that has to change, a digest keeps it apart from others."""
     name = ".".join(parts)
     # Lower case, since many file systems would take V1 and v1 for one file.
     safe = re.sub(r"[^\w.-]+", "-", name.lower()).strip(".-")[:_MAX_CHARS]

@@ -9,7 +9,6 @@ from evalmart.report.wording import Words
 from evalmart.warehouse.snapshot import Snapshot
 
 
-
 def quality_section(subject: Subject) -> Section:
     words = subject.words
     checks = [row for row in subject.mart("quality_checks") if row["is_passed"] is not None]
@@ -21,7 +20,9 @@ def quality_section(subject: Subject) -> Section:
         [
             card(words, "warnings", table(words, warnings, ["check", "observed", "state"])),
             rejections_card(subject.snapshot, words, pl.col("eval_id") == subject.eval_id),
-            card(words, "checks", table(words, passed, ["check", "state"]), is_folded=True, count=len(passed)),
+            card(
+                words, "checks", table(words, passed, ["check", "state"]), is_folded=True, count=len(passed)
+            ),
         ],
     )
 

@@ -40,7 +40,11 @@ def refresh_reports(snapshot: Snapshot) -> list[Path]:
     found, index_stamp = stamped_files(snapshot.root), stamp_of(snapshot, None, snapshot.manifest.commit)
     if found.get(INDEX) == index_stamp and all(file_name(eval_id) in found for eval_id in due):
         return []
-    if evals.is_empty() and not found and not snapshot.manifest.tables.keys() - {"builds", "applied_settings"}:
+    if (
+        evals.is_empty()
+        and not found
+        and not snapshot.manifest.tables.keys() - {"builds", "applied_settings"}
+    ):
         return []
     subjects = {fingerprint(name) for name in (None, *evals["eval_id"])}
     for name, stamp in found.items():
@@ -52,7 +56,9 @@ def refresh_reports(snapshot: Snapshot) -> list[Path]:
         # The latest of each set also speaks for the set's upkeep, which any commit may change.
         inputs = snapshot.manifest.commit if eval_id in latest else own_inputs(snapshot, [eval_id])
         if found.get(name := file_name(eval_id)) != (stamp := stamp_of(snapshot, eval_id, inputs)):
-            written.append(write_page(folder / name, _page(snapshot, eval_id, None, settings.lang, stamp, INDEX)))
+            written.append(
+                write_page(folder / name, _page(snapshot, eval_id, None, settings.lang, stamp, INDEX))
+            )
     return [*written, _write_index(snapshot, index_stamp)]
 
 
