@@ -82,12 +82,11 @@ def unwrapped(message: Record) -> Record:
 
 
 def _add_message(message: Record, events: list[Event]) -> None:
-    role = role_of(message)
-    if role is None:
+    if "content" not in message:
         message = unwrapped(message)
-        if (role := role_of(message)) is None:
-            _add_item(message, events)
-            return
+    if (role := role_of(message)) is None:
+        _add_item(message, events)
+        return
     content = message.get("content")
     if content is None:
         content = first_of(message, "parts", "contents", "text", "value", "refusal")

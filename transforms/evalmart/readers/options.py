@@ -18,6 +18,8 @@ class ReadOptions:
     settings: ReadingSettings = field(default_factory=ReadingSettings)
     # The declared types of the user's own columns.
     extra_types: Mapping[str, str] = field(default_factory=dict)
+    # Whether the user named the set that the runs answer. Only then are another tool's ids taken for ours.
+    is_for_a_set: bool = False
 
 
 def options_for(

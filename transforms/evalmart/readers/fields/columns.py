@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from evalmart.contracts import Column
-from evalmart.readers.fields.judgments import out_of_range, split_verdicts
+from evalmart.readers.fields.judgments import split_verdicts
 from evalmart.readers.fields.lists import as_list, each_cell, items_of
 from evalmart.readers.fields.naming import is_empty, name_columns
 from evalmart.readers.fields.scalars import read_choice, read_flag, read_float, read_integer
@@ -76,15 +76,13 @@ def _read_records(cells: Cells, column: Column, context: Context) -> Typed:
         columns, list(column.fields), context.kind, context.options.mapping, f"{column.name}."
     )
     if column.name == "judgments" and "metric" in named.fields:
-        faults += split_verdicts(named.fields)
+        split_verdicts(named.fields)
     fields = {}
     for name, field in column.fields.items():
         fields[name], found = read_column(named.fields.get(name), field, height, context)
         faults += [fault._replace(column=f"{column.name}.{fault.column}") for fault in found]
     if column.name == "calls":
         fields["status"] = _flagged(fields["status"], named.others)
-    elif column.name == "judgments":
-        faults += out_of_range(pl.DataFrame(fields))
     faults = items.of_rows(faults)
     if column.name == "calls":
         limit = context.options.settings.max_calls

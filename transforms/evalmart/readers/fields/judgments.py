@@ -2,11 +2,10 @@
 
 import polars as pl
 
-from evalmart.contracts import input_contract
 from evalmart.readers.fields.naming import Named, is_empty
-from evalmart.readers.fields.scalars import read_choice, read_flag
+from evalmart.readers.fields.scalars import read_flag
 from evalmart.readers.fields.text import flat, is_nested, without_blanks
-from evalmart.readers.fields.typed import Fault, faults_where, nulls
+from evalmart.readers.fields.typed import nulls
 from evalmart.readers.table import Cells
 from evalmart.readers.vocabulary import field_names, fold_name, fold_words, other_names, spellings
 
@@ -44,10 +43,9 @@ def lengthen(named: Named, rows: pl.Series) -> tuple[Named, pl.Series]:
     return Named(fields, named.sources | {"metric": ", ".join(metrics)}, {}), rows.gather(long["index"])
 
 
-def split_verdicts(fields: dict[str, Cells]) -> list[Fault]:
+def split_verdicts(fields: dict[str, Cells]) -> None:
     """Move a verdict that is a word from `value` to `label`, and give our own metrics their own spelling."""
-    metric = flat(fields["metric"]).cast(pl.String).str.strip_chars()
-    metric = fold_words(metric).replace_strict(spellings("metric"), default=None).fill_null(metric)
+    metric = _respelled(flat(fields["metric"]).cast(pl.String).str.strip_chars(), "metric")
     absent = nulls(len(metric), pl.String())
     value = without_blanks(flat(fields.get("value", absent)).cast(pl.String))
     label = flat(fields.get("label", absent)).cast(pl.String)
@@ -57,15 +55,13 @@ def split_verdicts(fields: dict[str, Cells]) -> list[Fault]:
     is_verdict = is_word | (is_grade & label.is_null())
     label = label.fill_null(value.zip_with(is_verdict, absent))
     flags = read_flag(value, "value").values.cast(pl.Int8).cast(pl.String)
-    value = flags.zip_with(is_word & ~is_grade, value.set(is_verdict, None))
-    choices = input_contract("run").columns["grade"].values or []
-    grades, faults = read_choice(label.zip_with(is_grade, absent), "grade", choices)
-    fields |= {"metric": metric, "value": value, "label": grades.zip_with(is_grade, label)}
-    return faults
+    fields["value"] = flags.zip_with(is_word & ~is_grade, value.set(is_verdict, None))
+    fields |= {"metric": metric, "label": _respelled(label, "grade").zip_with(is_grade, label)}
 
 
-def out_of_range(rows: pl.DataFrame) -> list[Fault]:
-    is_share = rows["metric"].is_in(["faithfulness", "completeness"])
-    return faults_where(
-        is_share & ~rows["value"].is_between(0, 1), "value", "must be from 0 to 1 for this metric"
+def _respelled(text: pl.Series, field: str) -> pl.Series:
+    return (
+        fold_words(text)
+        .replace_strict(spellings(field), default=None, return_dtype=pl.String)
+        .fill_null(text)
     )

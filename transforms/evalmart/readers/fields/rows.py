@@ -10,10 +10,11 @@ from evalmart.readers.fields.columns import read_column
 from evalmart.readers.fields.extras import read_extras
 from evalmart.readers.fields.naming import Named, find_column, name_columns
 from evalmart.readers.fields.sentiment import read_sentiment
+from evalmart.readers.fields.text import flat
 from evalmart.readers.fields.transcripts import fill_from_messages
 from evalmart.readers.fields.typed import Context, Fault, faults_where
 from evalmart.readers.table import Problem, Table
-from evalmart.readers.vocabulary import field_names, hint_names
+from evalmart.readers.vocabulary import field_names, fold_words, hint_names, spellings
 
 # A run needs one of these to be worth scoring.
 RUN_CONTENT = ("answer", "calls", "error", "retrieved", "grade", "faithfulness", "completeness", "judgments")
@@ -41,9 +42,8 @@ def type_table(
     faults: list[Fault] = []
     if "messages" in fields:
         faults += fill_from_messages(fields, context)
-    is_judgment = context.kind == "judgment" and "metric" in fields
-    if is_judgment:
-        faults += judgments.split_verdicts(fields)
+    if context.kind == "judgment" and "metric" in fields:
+        judgments.split_verdicts(fields)
     columns: dict[str, pl.Series] = {}
     extra_types: dict[str, str] = {}
     for name, column in contract.columns.items():
@@ -57,8 +57,6 @@ def type_table(
     given = {name for name in fields if name in contract.columns} | ({"extra"} if extra_types else set())
     given |= _infer(columns, named, contract, context)
     frame = pl.DataFrame(columns)
-    if is_judgment:
-        faults += judgments.out_of_range(frame)
     if context.kind == "run":
         is_bare = frame.select(
             pl.all_horizontal(pl.col(*RUN_CONTENT, "sample_id", "query", "started_at").is_null())
@@ -81,7 +79,9 @@ def _infer(columns: dict[str, pl.Series], named: Named, contract: Contract, cont
         if name in named.fields or name in context.options.mapping:
             continue
         if hint := next(filter(None, (find_column(named.others, other) for other in hint_names(name))), None):
-            columns[name] = read_column(hint[1], column, len(hint[1]), context).values
+            words = fold_words(flat(hint[1]).cast(pl.String))
+            known = words.replace_strict(spellings(name), default=None, return_dtype=pl.String)
+            columns[name] = read_column(known, column, len(known), context).values
             named.sources[name] = hint[0]
             inferred.add(name)
     return inferred

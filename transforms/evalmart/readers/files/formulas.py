@@ -2,14 +2,15 @@
 
 import polars as pl
 
-_RISKY = r"'*[=+\-@\t\r]"
+from evalmart.core.spreadsheet import FORMULA_START
 
 
 def escape_formulas(text: pl.Expr) -> pl.Expr:
     """Put an apostrophe before such a cell. `unescape_formulas` gives back exactly what was written."""
-    return text.str.replace(f"^({_RISKY})", "'${1}")
+    return text.str.replace(FORMULA_START, "'${0}")
 
 
 def unescape_formulas(text: pl.Expr) -> pl.Expr:
     # ="0042" is how other exporters keep leading zeros.
-    return text.str.replace(r'^="([^"]*)"$', "${1}").str.replace(f"^'({_RISKY})", "${1}")
+    text = text.str.replace(r'^="([^"]*)"$', "${1}")
+    return text.str.replace(f"^'({FORMULA_START.removeprefix('^')})", "${1}")

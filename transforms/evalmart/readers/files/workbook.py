@@ -16,13 +16,14 @@ from evalmart.readers.vocabulary import fold_name
 logger = logging.getLogger(__name__)
 
 MAX_SHEET_CELLS = 30_000_000
+_LONG_NUMBER = re.compile(rb"<v>([1-9](?:\.[0-9]+)?[eE]\+?(?:1[6-9]|[2-9][0-9])|[0-9]{17,40})</v>")
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,9})"[^<>/]{0,200}>')
 
 
 def workbook_tables(data: bytes, archive: zipfile.ZipFile, known: frozenset[str]) -> Iterator[Table]:
     """The sheet that best fits the kind, and every other with the same fields, as one per month has."""
-    _check_extent(archive)
-    sheets = _visible_sheets(data)
+    rounded = _scan(archive)
+    sheets = {name: cells.select(pl.all().replace(rounded)) for name, cells in _visible_sheets(data).items()}
     headers = {
         name: find_header(cells.head(ROWS_TO_FIND_HEADER).rows(), known) for name, cells in sheets.items()
     }
@@ -61,14 +62,19 @@ def _visible_sheets(data: bytes) -> dict[str, pl.DataFrame]:
         raise UnreadableFileError("The workbook is damaged. Open it, and save it again as .xlsx.") from None
 
 
-def _check_extent(archive: zipfile.ZipFile) -> None:
-    """A sheet is held as a full grid, so one stray cell far from the rest could take all memory."""
+def _scan(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Check each sheet's extent, since it is held as a full grid, and find the numbers that Excel rounded.
+
+    Those are read with made-up digits, so they are given back with an exponent, which no id may have.
+    """
+    rounded = {}
     for name in archive.namelist():
         if not name.startswith("xl/worksheets/"):
             continue
         letters, height = {b""}, 0
         with open_member(archive, name) as sheet:
             while block := sheet.read(4 * MB):
+                rounded |= {f"{n:.0f}": f"{n:.15E}" for n in map(float, _LONG_NUMBER.findall(block))}
                 if found := _FILLED_CELL.findall(block):
                     letters.update(column for column, _ in found)
                     height = max(height, *map(int, {row for _, row in found}))
@@ -79,3 +85,4 @@ def _check_extent(archive: zipfile.ZipFile) -> None:
                 f"A sheet reaches to column {last.decode()} and row {height:,}, past the limit of "
                 f"{MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
             )
+    return rounded

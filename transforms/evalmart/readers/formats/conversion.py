@@ -10,7 +10,6 @@ from typing import Any
 from evalmart.readers.fields.naming import ORIGINAL
 from evalmart.readers.table import BadValueError, Problem, Record, Table
 from evalmart.readers.values import as_text
-from evalmart.readers.vocabulary import fold_name, spellings
 
 # What reading a record raises when a part of it has a shape that its format doesn't allow.
 _MISSHAPEN = (AttributeError, IndexError, KeyError, OverflowError, RecursionError, TypeError, ValueError)
@@ -84,20 +83,10 @@ def number(value: Any) -> float | None:
 
 
 def judgment(metric: Any, value: Any, judge: Any, **details: Any) -> Record:
-    """Another tool's score. One with our name for it but not our scale is kept under another name."""
-    score = None if details.get("error") else number(value)
+    """Another tool's score. One that failed is unmeasured, whatever number came with it."""
     row = {key: as_text(detail) or None for key, detail in details.items()}
-    ours = spellings("metric").get(fold_name(metric := str(metric)))
-    if ours == "grade":
-        grades = spellings("grade")
-        fits = fold_name(row.get("label") or "") in grades
-    else:
-        fits = ours is None or score is None or 0 <= score <= 1
-    return row | {
-        "metric": metric if fits else f"{metric}_other_scale",
-        "value": score,
-        "judge": as_text(judge),
-    }
+    row |= {"metric": str(metric), "value": number(value), "judge": as_text(judge)}
+    return row | {"value": None, "label": None} if row.get("error") else row
 
 
 def path_of(calls: Iterable[tuple[Any, Any]], *, is_ordered: bool = True) -> list[list[Record]]:

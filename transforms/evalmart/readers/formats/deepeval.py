@@ -64,7 +64,7 @@ def _run(record: Record) -> Record:
             snake_case(metric["name"]),
             metric.get("score"),
             "deepeval",
-            label=None if metric.get("error") else {True: "pass", False: "fail"}.get(metric.get("success")),  # type: ignore[arg-type]
+            label=None if metric.get("success") is None else "pass" if metric["success"] else "fail",
             judge_version=metric.get("evaluation_model"),
             reason=metric.get("reason"),
             error=metric.get("error"),

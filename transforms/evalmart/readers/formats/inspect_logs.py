@@ -1,6 +1,7 @@
 """Inspect eval logs, as `.json` or `.eval`."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from evalmart.readers.exchange import count, input_events
@@ -20,19 +21,20 @@ def is_inspect(record: Record) -> bool:
 
 
 def inspect_rows(tables: Iterable[Table], kind: str, options: ReadOptions) -> Iterator[Table]:
-    return converted(expanded(tables, _samples), _sample if kind == "sample" else _run)
+    id_field = "sample_id" if options.is_for_a_set else "inspect_id"
+    return converted(expanded(tables, _samples), _sample if kind == "sample" else partial(_run, id_field))
 
 
 def _samples(log: Record) -> list[Record]:
     return [sample | {"eval": log["eval"]} for sample in as_records(log.get("samples"))]
 
 
-def _run(sample: Record) -> Record:
+def _run(id_field: str, sample: Record) -> Record:
     usages = list(as_record(sample.get("model_usage")).values())
     seconds = number(sample.get("total_time"))
     attachments = as_record(sample.get("attachments"))
     return {
-        "sample_id": sample["id"],
+        id_field: sample["id"],
         "trial": sample.get("epoch", 1) - 1,
         "run_id": sample.get("uuid"),
         "system": sample["eval"].get("model"),

@@ -73,15 +73,20 @@ def _requests(spans: pl.DataFrame) -> pl.DataFrame:
         .unnest("requests")
     )
     # The same request shows again in a span that overlaps, or in a graph's later state.
-    same = ["trace", "call_id", "tool", "nth"]
-    is_echo = (_END.shift().over(same) > _START) | (
-        ~pl.col("is_model") & ~pl.struct(same).is_first_distinct()
+    same = ["trace", "tool", "nth"]
+    is_alike = pl.coalesce(
+        pl.col("call_id") == pl.col("call_id").shift(), pl.col("args") == pl.col("args").shift()
+    )
+    is_echo = (
+        is_alike & ((_END.shift() > _START) | ~pl.col("is_model")) & (pl.struct(same).rle_id().diff() == 0)
     )
     requests = (
-        requests.with_columns(nth=pl.int_range(pl.len()).over("span", "call_id", "tool"))
-        .filter(~(is_echo.fill_null(False) & pl.col("call_id").is_not_null()))
+        requests.with_row_index("request")
+        .with_columns(nth=pl.int_range(pl.len()).over("span", "tool"))
+        .sort(*same, "request")
+        .filter(~is_echo.fill_null(False))
+        .sort("request")
         .with_columns(message=pl.struct("span", "round").rle_id())
-        .with_row_index("request")
     )
     return _with_replies(requests, spans).drop("span", "round", "nth", "is_model")
 

@@ -1,0 +1,305 @@
+import json
+import random
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+from tests.readers.traces import START_NS, envelope, model, pairs, root, span, tool
+from tests.readers.transcripts import answered, asks, assistant, calls_of, user
+
+from evalmart.readers import assemble
+
+FIRST, SECOND = asks(("0", "order", {"no": 7})), asks(("0", "order", {"no": 8}))
+HISTORY = [user("earlier"), asks(("0", "old", {})), answered("0", "stale"), assistant("before"), user("q")]
+MODELS = [
+    model("m1", 1, 10, HISTORY, FIRST, tokens=10),
+    model("m2", 30, 40, [*HISTORY, FIRST, answered("0", "seven")], SECOND, tokens=20),
+    model(
+        "m3",
+        60,
+        70,
+        [*HISTORY, FIRST, answered("0", "seven"), SECOND, answered("0", "eight")],
+        assistant("a"),
+        tokens=30,
+    ),
+]
+TOOLS = [
+    tool("order1", 11, 20, {"no": 7}, "seven", call_id="0"),
+    tool("order2", 41, 50, {"no": 8}, "eight", call_id="0"),
+]
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [TOOLS, [], [tool("order1", 11, 20), tool("order2", 41, 50)]],
+    ids=["traced", "untraced", "no content"],
+)
+def test_a_call_counts_once_wherever_it_shows(load, tools):
+    run = load([envelope(root(**{"gen_ai.usage.input_tokens": 60}), *MODELS, *tools)]).only
+    assert calls_of(run) == [(1, "order", {"no": 7}, "seven"), (2, "order", {"no": 8}, "eight")]
+    assert (run["query"], run["answer"], run["input_tokens"], run["output_tokens"]) == ("q", "a", 60, 3)
+    assert (run["run_id"], run["started_at"]) == (f"{1:032x}", datetime(2026, 3, 25, 6, 30, tzinfo=UTC))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_order_repeats_and_splits_in_the_file_change_nothing(load, seed):
+    spans = [root(), *MODELS, *TOOLS, root("other", "one", trace=2)]
+    rng = random.Random(seed)
+    shuffled = rng.sample(spans + rng.sample(spans, 3), len(spans) + 3)
+    split = load([envelope(one) for one in shuffled]).frame.drop("source_row")
+    assert split.equals(load([envelope(*spans)]).frame.drop("source_row"))
+
+
+def test_order_comes_from_nanoseconds_and_overlapping_calls_share_a_round(load):
+    spans = [
+        tool("d", 9, 12),
+        tool("c", 5, 9),
+        tool("b", 4, 6),
+        tool("a", 1, 3),
+        tool("long", 20, 90),
+        tool("e", 21, 22),
+        tool("f", 30, 31),
+    ]
+    calls = load([envelope(root(), *spans)]).only["calls"]
+    assert [(call["tool"], call["round"]) for call in calls] == [
+        ("a", 1),
+        ("b", 2),
+        ("c", 2),
+        ("d", 3),
+        ("long", 4),
+        ("e", 4),
+        ("f", 4),
+    ]
+
+
+def test_a_sub_agents_calls_do_not_share_the_round_of_the_call_that_holds_them(load):
+    inner = [model("m1", 2, 3), tool("a", 4, 5), model("m2", 6, 7), tool("b", 8, 9)]
+    calls = load([envelope(root(), tool("agent", 1, 20), *inner)]).only["calls"]
+    assert [call["round"] for call in calls] == [1, 2, 3]
+
+
+def test_what_was_not_captured_is_not_recorded(load):
+    hidden = tool("b", 3, 4, "__REDACTED__", "__REDACTED__")
+    run = load([envelope(root(), tool("a", 1, 2), hidden, tool("c", 5, 6, {}, []))]).only
+    assert [(c["args"], c["result"]) for c in run["calls"]] == [(None, None), (None, None), ("{}", "[]")]
+    assert (run["query"], run["answer"], run["retrieved"], run["input_tokens"]) == (None,) * 4
+    assert load([envelope(model("m", 1, 2, tokens=5))]).only["calls"] is None
+    assert load([envelope(model("m", 1, 2, [user("q")], assistant("a")))]).only["calls"] == []
+
+
+def test_two_instrumentations_of_one_call_count_once(load):
+    outer, inner = (
+        model("m", 1, 9, [user("q")], FIRST, tokens=10),
+        model("twin", 2, 8, [user("q")], FIRST, tokens=10),
+    )
+    run = load(
+        [envelope(root(), outer, inner, tool("order1", 10, 20), tool("order2", 11, 19, parent="order1"))]
+    ).only
+    assert (calls_of(run), run["input_tokens"]) == ([(1, "order", {"no": 7}, None)], 10)
+
+
+def test_failures_of_a_tool_and_of_the_agent(load):
+    spans = [
+        tool("a", 1, 2, status={"code": 2, "message": "no such order"}),
+        tool("b", 3, 4, status={"code": "STATUS_CODE_ERROR", "message": "TimeoutError: 5s"}),
+        tool("c", 5, 6, status={"code": 1}),
+    ]
+    run = load([envelope(root(), *spans)]).only
+    assert [(c["status"], c["result"]) for c in run["calls"]] == [
+        ("error", "no such order"),
+        ("timeout", "TimeoutError: 5s"),
+        (None, None),
+    ]
+    assert run["error"] is None
+    assert load([envelope(root("q", **{"error.type": "Boom"}))]).only["error"] == "Boom"
+
+
+def test_ids_join_in_any_spelling_and_a_loop_of_parents_ends(load):
+    child = model("m", 1, 2, tokens=5) | {
+        "traceId": "AAAAAAAAAAAAAAAAAAAAAQ==",
+        "parentSpanId": "00000000726F6F74",
+    }
+    loop = root("q", **{"gen_ai.usage.input_tokens": 5}) | {"parentSpanId": "000000000000006d"}
+    assert load([envelope(root("q", **{"gen_ai.usage.input_tokens": 5}), child)]).only["input_tokens"] == 5
+    assert load([envelope(loop, child)]).only["query"] == "q"
+
+
+def test_fields_come_from_any_attribute(load):
+    spans = [root("q", metadata={"case": {"id": 12}, "team": "a"}), tool("t", 1, 2)]
+    file = [envelope(*spans, resource={"service.version": "v2", "app.try": 3})]
+    mapping = {"sample_id": "metadata.case.id", "trial": "app.try", "extra.team": "team"}
+    run = load(file, mapping=mapping).only
+    assert (run["sample_id"], run["trial"], run["system"], run["extra"]) == ("12", 3, "v2", '{"team":"a"}')
+    assert load([envelope(root("q", **{"evalmart.sample_id": "s"}))]).only["sample_id"] == "s"
+
+
+def test_openinference_lists_are_sorted_as_numbers_and_a_trace_is_a_log_too(load):
+    documents = {f"retrieval.documents.{n}.document.id": n for n in (10, 9, 0)}
+    scores = {"evaluations.0.evaluation.name": "tone", "evaluations.0.evaluation.score": "NaN"}
+    retrieval = span("r", 1, 2, {"openinference.span.kind": "RETRIEVER", **documents, **scores})
+    file = [envelope(root("q", "a", **{"session.id": "s"}), retrieval, span("root", 0, 1, trace=2))]
+    record = load(file, "record").only
+    assert (record["query"], record["answer"], record["session_id"], record["doc_ids"]) == (
+        "q",
+        "a",
+        "s",
+        ["0", "9", "10"],
+    )
+    assert [(j["metric"], j["value"]) for j in load(file).only["judgments"]] == [("tone", None)]
+
+
+def test_content_and_scores_in_log_records_join_their_span(load):
+    def logged(name, attributes):
+        ids = {key: model("m", 1, 2)[key] for key in ("traceId", "spanId")}
+        return ids | {"eventName": name, "attributes": pairs(attributes)}
+
+    records = [
+        logged(
+            "gen_ai.client.inference.operation.details",
+            {"gen_ai.input.messages": [user("q")], "gen_ai.output.messages": [assistant("a")]},
+        ),
+        logged(
+            "gen_ai.evaluation.result",
+            {"gen_ai.evaluation.name": "faithfulness", "gen_ai.evaluation.score.value": 1},
+        ),
+    ]
+    run = load(
+        [{"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}, envelope(root(), model("m", 1, 2))]
+    ).only
+    assert (run["query"], run["answer"], run["judgments"][0]["value"]) == ("q", "a", 1)
+
+
+def test_a_phoenix_export(load, tmp_path):
+    request = {
+        "tool_call.id": "c",
+        "tool_call.function.name": "order",
+        "tool_call.function.arguments": '{"no": 7}',
+    }
+    frame = pl.DataFrame(
+        {
+            "name": ["agent", "llm", "b", "order", "search"],
+            "span_kind": ["AGENT", "LLM", "TOOL", "TOOL", "RETRIEVER"],
+            "parent_id": [None, *"0000"],
+            "start_time": pl.Series([START_NS + n for n in (0, 1, 5, 3, 7)]).cast(pl.Datetime("ns", "UTC")),
+            "end_time": pl.Series([START_NS + n for n in (9, 2, 6, 4, 8)]).cast(pl.Datetime("ns", "UTC")),
+            "status_code": ["OK", "OK", "ERROR", "OK", "UNSET"],
+            "context.span_id": list("01234"),
+            "context.trace_id": "t",
+            "attributes.input.value": ["q", None, "{}", None, None],
+            "attributes.output.value": ["a", None, None, "sent", None],
+            "attributes.metadata": [{"sample_id": "s"}, None, None, None, None],
+            "attributes.llm.token_count.prompt": [float("nan"), 12.0, None, None, None],
+            "attributes.llm.output_messages": [
+                None,
+                [{"message.role": "assistant", "message.tool_calls": [request]}],
+                None,
+                None,
+                None,
+            ],
+            "attributes.retrieval.documents": [
+                None,
+                None,
+                None,
+                None,
+                [{"document.id": "d", "document.content": "text"}],
+            ],
+        }
+    )
+    frame.write_parquet(path := tmp_path / "spans.parquet")
+    run = (loaded := load(path)).only
+    assert (loaded.format, run["sample_id"], run["query"], run["answer"], run["input_tokens"]) == (
+        "phoenix",
+        "s",
+        "q",
+        "a",
+        12,
+    )
+    assert calls_of(run) == [(1, "order", {"no": 7}, "sent"), (2, "b", {}, None)]
+    assert (run["calls"][1]["status"], run["retrieved"]) == ("error", [{"doc_id": "d", "text": "text"}])
+
+
+def test_a_langfuse_export_keeps_the_newest_row_and_reads_its_tool_calls(load):
+    def observation(name, second, **fields):
+        start = f"2026-03-01 23:30:0{second}.123000"
+        base = {"id": name, "trace_id": "t", "type": "GENERATION", "start_time": start, "end_time": start}
+        return (
+            base
+            | {"parent_observation_id": "", "level": "DEFAULT", "updated_at": "2026-03-01 23:31:00"}
+            | fields
+        )
+
+    call = json.dumps({"id": "c", "arguments": '{"no": 7}', "type": "function", "index": 0})
+    rows = [
+        observation("g2", 2, output='"final"', updated_at="2026-03-01 23:32:00"),
+        observation("g2", 2, output="draft"),
+        observation(
+            *("g1", 1),
+            input=json.dumps([user("q")]),
+            tool_calls=json.dumps([call]),
+            tool_call_names='["order"]',
+            usage_details='{"input": 10, "input_cached_tokens": 90, "output": 5, "total": 105}',
+        ),
+    ]
+    run = load(pl.DataFrame(rows).write_csv(), timezone="Asia/Shanghai").only
+    assert (run["query"], run["answer"], run["input_tokens"], calls_of(run)) == (
+        "q",
+        "final",
+        100,
+        [(1, "order", {"no": 7}, None)],
+    )
+    assert run["started_at"] == datetime(2026, 3, 1, 23, 30, 1, 123000, tzinfo=UTC)
+
+
+def test_langfuse_scores_are_judgments_and_a_category_has_no_number(load):
+    text = "id,trace_id,name,value,string_value,data_type,source\n"
+    text += "1,t,tone,2,rude,CATEGORICAL,EVAL\n2,,x,1,,NUMERIC,API\n"
+    score = load(text, "judgment").only
+    assert (score["sample_id"], score["metric"], score["value"], score["label"]) == (
+        "t",
+        "tone",
+        None,
+        "rude",
+    )
+
+
+def test_langsmith_runs_that_are_nested_or_end_in_another_part_of_the_file(load):
+    order = "20260301T000000000000Z" + (trace := "0" * 36)
+    start = {
+        "id": "c",
+        "run_type": "tool",
+        "name": "order",
+        "inputs": {"input": "{'no': 7}"},
+        "start_time": "2026-03-01T00:00:01",
+    }
+    top = {
+        "id": trace,
+        "dotted_order": order,
+        "run_type": "chain",
+        "inputs": {"question": "q"},
+        "outputs": {"answer": "a"},
+    }
+    end = {
+        "id": "c",
+        "dotted_order": f"{order}.x",
+        "outputs": {"output": "sent"},
+        "end_time": "2026-03-01T00:00:02",
+    }
+    first, second = (load(part).batches[0].spans for part in ([top | {"child_runs": [start]}], [end]))
+    run = assemble(pl.concat([second, first]), "run").rows.row(0, named=True)
+    assert (run["query"], run["answer"], calls_of(run), run["calls"][0]["duration_ms"]) == (
+        "q",
+        "a",
+        [(1, "order", {"no": 7}, "sent")],
+        1000,
+    )
+
+
+def test_a_span_that_cannot_be_read_costs_only_itself(load):
+    loaded = load(
+        [
+            envelope(root("q", "a"), tool("t", 1, 2) | {"startTimeUnixNano": "soon"}),
+            envelope({"name": "x"}),
+            {"resourceSpans": 3},
+        ]
+    )
+    assert (loaded["answer"], [row for row, _, _ in loaded.rejected]) == (["a"], [1, 2, 3])
