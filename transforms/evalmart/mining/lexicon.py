@@ -9,6 +9,7 @@ A section says how freely its words may differ between two wordings of one quest
 - `whole` is kept as it is, so that no shorter word is found inside it.
 """
 
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -30,7 +31,7 @@ def _phrases(text: str) -> list[str]:
 
 def _spaced(phrase: str) -> str:
     """Each English word has a space of its own on both sides, so that neighbouring matches never overlap."""
-    return f" {phrase.replace(' ', '  ')} " if phrase.isascii() else phrase
+    return phrase if re.fullmatch("[一-鿿]+", phrase) else f" {phrase.replace(' ', '  ')} "
 
 
 def _with_s(word: str) -> str:
@@ -84,4 +85,4 @@ def replacements() -> dict[str, str]:
 @cache
 def small_talk(own_phrases: tuple[str, ...]) -> list[str]:
     listed = [phrase for language in ("en", "zh") for phrase in _phrases(_words(language)["small_talk"])]
-    return [*own_phrases, *_longest_first(dict.fromkeys(listed, ""))]
+    return list(_longest_first(dict.fromkeys(filter(None, [*own_phrases, *listed]), "")))

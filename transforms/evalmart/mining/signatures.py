@@ -44,12 +44,12 @@ _IMPLIED = {
     r"\{(fee|limit)\}": r"\{(amount|which)\}",
     r"\{(how|why|can|when|where|which|duration|amount|count|remedy)\}": r"\{whether\}",
     rf"^[^{NEGATION}]*\{{(how|when|where|which|duration|amount|count)\}}[^{NEGATION}]*$": r"\{can\}",
-    rf"{NEGATION}|\[(wrong|problem)\]|<(fail|decline)>": r"\{(why|remedy)\}",
+    rf"{NEGATION}|\{{(wrong|problem)\}}|<(fail|decline)>": r"\{(why|remedy)\}",
 }
 
 
-def tokens(text: pl.Expr) -> pl.Expr:
-    """Words, numbers and signs that carry meaning, in lower case, with contractions written out."""
+def wording(text: pl.Expr) -> pl.Expr:
+    """Words, numbers and signs that carry meaning, in lower case. Texts that share this are one wording."""
     return (
         text.str.normalize("NFKC")
         # Written so, these are names and not the small words that they look like.
@@ -59,13 +59,16 @@ def tokens(text: pl.Expr) -> pl.Expr:
         .str.replace_all("[’`]", "'")
         .str.replace_all(r"\b(ca|wo|do|does|did|is|are|was|has|have|could|would)nt\b", "${1}n't")
         .str.replace_many(_CONTRACTIONS, leftmost=True)
+        .str.replace(r"^(不|no) ?,", "${1}ʻ ")
+        .str.replace_all(r"(\p{Han})[\s,、。.!?]+(\p{Han})", "$1$2")
         .str.extract_all(_TOKEN)
+        .list.join(" ")
     )
 
 
 def spaced(words: pl.Expr) -> pl.Expr:
     """The form that the lexicon's phrases are found in."""
-    return pl.concat_str(pl.lit(" "), words.list.join("  "), pl.lit(" "))
+    return pl.concat_str(pl.lit(" "), words.str.replace_all(" ", "  ", literal=True), pl.lit(" "))
 
 
 def marked(words: pl.Expr) -> pl.Expr:
@@ -89,9 +92,9 @@ def marked(words: pl.Expr) -> pl.Expr:
 
 
 def with_signatures(frame: pl.DataFrame) -> pl.DataFrame:
-    """Adds `signature` to a frame that has the `words` of each question."""
+    """Adds `signature` to a frame that has the `wording` of each question."""
     text = pl.col("_text")
-    steps = frame.lazy().with_columns(_text=marked(pl.col("words")))
+    steps = frame.lazy().with_columns(_text=marked(pl.col("wording")))
     for pattern, replacement in _REWRITES:
         steps = steps.with_columns(text.str.replace_all(pattern, replacement))
     for condition, implied in _IMPLIED.items():
@@ -110,7 +113,27 @@ def with_signatures(frame: pl.DataFrame) -> pl.DataFrame:
     # A question of nothing but small words, such as "what is it", merges only with itself.
     signature = (
         pl.when((text == "") & (pl.col("_verb") == ""))
-        .then(pl.col("words").list.join(" "))
+        .then("wording")
         .otherwise(pl.concat_str("_asks", "_verb", text, separator="|"))
     )
     return steps.select(*frame.columns, signature=signature).collect()
+
+
+def fixed_part(signature: pl.Expr) -> pl.Expr:
+    """What no similarity may outweigh: all but the manner of asking and the order of everyday words."""
+    kept = signature.str.replace_all(r"\{(how|can|which|yet)\}", "")
+    everyday = r"<\w+>|\[\w+\]"
+    unordered = pl.concat_str(
+        kept.str.extract_all(everyday).list.unique().list.sort().list.join(""),
+        kept.str.replace_all(everyday, "").str.replace_all(" *([| ]) *", "$1").str.strip_chars(),
+    )
+    has_direction = kept.str.contains(rf"\b(from|to|into|than|by|before|after)\b|[从到比{NEGATION}]|<!.*<!")
+    return pl.when(has_direction).then(kept).otherwise(unordered)
+
+
+def numbers(signature: pl.Expr) -> pl.Expr:
+    return signature.str.extract_all(r"\d[\d.,:/-]*|[零一二两三四五六七八九十百千万]").list.join(" ")
+
+
+def negations(signature: pl.Expr) -> pl.Expr:
+    return signature.str.count_matches(NEGATION, literal=True)
