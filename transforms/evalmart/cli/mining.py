@@ -1,1 +1,195 @@
 """Commands: mining candidate samples."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalmart.cli.app import app, workspace_of
+from evalmart.cli.output import counted, say, show, show_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+mine_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(mine_app, name="mine")
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Candidate ids.")]
+Limit = Annotated[int, typer.Option(min=1, help="The most rows to show.")]
+_QUESTION_CELLS = 48
+
+
+@mine_app.callback(invoke_without_command=True)
+def mine(context: typer.Context) -> None:
+    """Turn logs, production runs, tickets and FAQ lists into candidate samples, and show the funnel.
+
+    Example: evalmart mine
+    """
+    if context.invoked_subcommand:
+        return
+    import polars as pl
+
+    mined = workspace_of(context).mine()
+    if mined.funnel.height:
+        by_source = mined.funnel.pivot("source", index="outcome", values="row_count").fill_null(0)
+        by_source = by_source.with_columns(all=pl.sum_horizontal(pl.exclude("outcome")))
+        show_table(pl.concat([by_source, by_source.sum().with_columns(outcome=pl.lit("all rows"))]))
+    frequent = mined.candidates.filter(status="frequent").height
+    say(f"{counted(mined.candidates.height - frequent, 'candidate')} open. See them with `evalmart mine list`.")
+    if frequent:
+        say(f"{counted(frequent, 'very frequent question')} listed apart: `evalmart mine list --frequent`.")
+    if frequent < mined.candidates.height:
+        say("Take them into a set with `evalmart mine accept --to NAME --pick 100`.")
+
+
+@mine_app.command("list")
+def list_candidates(
+    context: typer.Context,
+    frequent: Annotated[bool, typer.Option("--frequent", help="Show the very frequent ones instead.")] = False,
+    limit: Limit = 30,
+) -> None:
+    """List the candidates, the most asked first. Their types are suggestions.
+
+    Example: evalmart mine list --limit 50
+    """
+    import polars as pl
+
+    candidates = workspace_of(context).candidates().filter(status="frequent" if frequent else "open")
+    answer = pl.when(pl.col("golden_answer").is_null()).then(pl.lit("no")).otherwise(pl.lit("yes"))
+    shown = candidates.head(limit).select(
+        id="candidate_id",
+        asked="frequency",
+        wordings="wording_count",
+        answer=answer,
+        type="suggested_question_type",
+        answerability=pl.col("suggested_answerability").fill_null("?"),
+        query="query",
+    )
+    show_table(_shortened(shown, "query"))
+    say(f"{shown.height:,} of {candidates.height:,}. Table candidates has them all; `evalmart mine` renews it.")
+
+
+@mine_app.command("show")
+def show_candidate(context: typer.Context, id: Annotated[str, typer.Argument(help="A candidate id.")]) -> None:
+    """Show the sample that a candidate would become, and the candidates that may ask the same.
+
+    Example: evalmart mine show c-0123456789abcd
+    """
+    workspace = workspace_of(context)
+    for field, value in workspace.preview_candidates(id).row(0, named=True).items():
+        for item in value if isinstance(value, list) else [value] * (value is not None):
+            show(f"{field:<14} {item}")
+    if (similar := workspace.merge_suggestions(id)).height:
+        show("")
+        show_table(_suggestions(similar, "suggested_id", "suggested_query"))
+
+
+@mine_app.command()
+def suggestions(context: typer.Context, limit: Limit = 30) -> None:
+    """List pairs of candidates that may be one question, the likeliest first.
+
+    Example: evalmart mine suggestions --limit 10
+    """
+    pairs = workspace_of(context).merge_suggestions()
+    show_table(_suggestions(pairs.head(limit), "candidate_id", "suggested_id", "query", "suggested_query"))
+    say(f"{min(limit, pairs.height):,} of {pairs.height:,}. Accept one with `evalmart mine merge KEEP_ID OTHER_ID`.")
+
+
+@mine_app.command()
+def merge(
+    context: typer.Context,
+    keep: Annotated[str, typer.Argument(help="The candidate that keeps its id, question and answer.")],
+    ids: Ids,
+) -> None:
+    """Make candidates variants of another.
+
+    Example: evalmart mine merge c-0123456789abcd c-fedcba98765432
+    """
+    workspace_of(context).merge_candidates(keep, ids)
+    say(f"Merged {counted(len(set(ids)), 'candidate')} into {keep}.")
+
+
+@mine_app.command()
+def accept(
+    context: typer.Context,
+    to: Annotated[str, typer.Option(metavar="NAME", help="The set, which is made if need be.")],
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Candidate ids.")] = None,
+    pick: Annotated[int, typer.Option(metavar="N", help="Pick N that fill the gaps in the set's mix.")] = 0,
+    publish: Annotated[bool, typer.Option("--publish", help="Publish the draft as the next version.")] = False,
+) -> None:
+    """Add candidates to a set's draft.
+
+    Example: evalmart mine accept --to golden --pick 100 --publish
+    """
+    import polars as pl
+
+    from evalmart.curation.candidates.samples import NEEDS_TEST_VALUE
+
+    accepted = workspace_of(context).accept_candidates(to, ids or (), pick=pick, publish=publish)
+    samples = accepted.samples
+    show_table(accepted.balance.select("dimension", "value", "sample_count", "share", "target_share", "traffic_share"))
+    say(
+        f"Added {counted(samples.height, 'sample')} to {to}: {samples['golden_answer'].count():,} with a reference "
+        f"answer, {samples['paths'].count():,} with drafted paths. Their types are suggestions to check."
+    )
+    if masked := samples.filter(pl.col("tags").list.contains(NEEDS_TEST_VALUE)).height:
+        say(f"Warning: {counted(masked, 'sample')} tagged {NEEDS_TEST_VALUE}: replace each placeholder.")
+    for value in accepted.balance.filter("is_missing")["value"]:
+        say(f"Warning: {to} has no {value} samples.")
+    say(f"Published {to}@{accepted.version}." if publish else f"Publish with `evalmart set publish {to}`.")
+
+
+@mine_app.command()
+def reject(
+    context: typer.Context, ids: Ids, note: Annotated[str | None, typer.Option(help="Why.")] = None
+) -> None:
+    """Turn candidates down, so that they are not offered again.
+
+    Example: evalmart mine reject c-0123456789abcd --note "a health check"
+    """
+    workspace_of(context).reject_candidates(ids, note=note)
+    say(f"Turned down {counted(len(set(ids)), 'candidate')}.")
+
+
+@mine_app.command()
+def undo(context: typer.Context, ids: Ids) -> None:
+    """Offer again candidates that were turned down or merged away.
+
+    Example: evalmart mine undo c-0123456789abcd
+    """
+    workspace_of(context).restore_candidates(ids)
+    say(f"Took back the decision on {counted(len(set(ids)), 'candidate')}.")
+
+
+@mine_app.command()
+def paths(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The set.")],
+    eval_id: Annotated[
+        str | None, typer.Option("--eval", metavar="ID", help="Use this evaluation, not the best version's.")
+    ] = None,
+) -> None:
+    """Draft paths for a set's samples that have none, from the best agent version's successful runs.
+
+    Example: evalmart mine paths golden
+    """
+    done = workspace_of(context).draft_paths(name, eval_id=eval_id)
+    say(f"Drafted paths for {counted(done.drafted, 'sample')} from {done.system}; {done.left:,} still have none.")
+    if done.drafted:
+        say(f"They are in the draft of {name}, tagged drafted-paths. Correct them before you publish.")
+
+
+def _suggestions(pairs: "pl.DataFrame", *columns: str) -> "pl.DataFrame":
+    import polars as pl
+
+    shown = pairs.select("similarity", pl.col("differs_in").fill_null(""), *columns)
+    return _shortened(shown, *(name for name in columns if name.endswith("query")))
+
+
+def _shortened(rows: "pl.DataFrame", *columns: str) -> "pl.DataFrame":
+    import polars as pl
+    from rich.cells import cell_len, set_cell_size
+
+    def cut(text: str) -> str:
+        return text if cell_len(text) <= _QUESTION_CELLS else set_cell_size(text, _QUESTION_CELLS - 1) + "…"
+
+    return rows.with_columns(pl.Series(name, list(map(cut, rows[name])), pl.String) for name in columns)

@@ -62,6 +62,6 @@ def traffic_mix(candidates: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(
         candidates.group_by(value=column)
         .agg(question_count=pl.col("frequency").sum())
-        .select(pl.lit(name).alias("dimension"), pl.col("value").fill_null("unlabelled"), "question_count")
+        .select(pl.lit(name).alias("dimension"), pl.col("value").fill_null("unspecified"), "question_count")
         for name, column in DIMENSIONS.items()
     ).sort("dimension", "value")

@@ -11,7 +11,7 @@ from evalmart.mining.wordings import COUNTS, EXAMPLE, merit, source_rank
 def summarised(wordings: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame:
     """Candidates with all but their `status`, in no order."""
     evidence = (
-        wordings.sort(merit(settings))
+        wordings.sort(pl.col("golden_answer").is_null(), "is_merged_in", *merit(settings))
         .group_by("candidate_id")
         .agg(
             pl.col(EXAMPLE).first(),
@@ -35,9 +35,9 @@ def _questions(wordings: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame
     """The usual wording of the preferred source asks the question, and the others are its variants."""
     query = pl.col("query")
     ordered = (
-        wordings.select("candidate_id", "source", "frequency", query.str.strip_chars())
+        wordings.select("candidate_id", "source", "frequency", "is_merged_in", query.str.strip_chars())
         .with_columns(is_masked=has_placeholder(query))
-        .sort("is_masked", source_rank(settings), -pl.col("frequency"), query.str.len_chars(), query)
+        .sort("is_masked", "is_merged_in", source_rank(settings), -pl.col("frequency"), query.str.len_chars(), query)
         .with_columns(wording_count=pl.len().over("candidate_id"))
         # A wording that needs a test value would hold back those that can be asked as they are.
         .filter(pl.col("is_masked") == pl.col("is_masked").first().over("candidate_id"))
