@@ -55,7 +55,10 @@ class MiningApi(WorkspaceBase):
             return pairs.filter(candidate_id=id)
         ids = pl.col("candidate_id", "suggested_id")
         return pairs.sort(
-            pl.col("differs_in").is_not_null(), -pl.col("similarity"), -pl.col("frequency"), maintain_order=True
+            pl.col("differs_in").is_not_null(),
+            -pl.col("similarity"),
+            -pl.col("frequency"),
+            maintain_order=True,
         ).filter(pl.struct(low=pl.min_horizontal(ids), high=pl.max_horizontal(ids)).is_first_distinct())
 
     def accept_candidates(
@@ -72,7 +75,9 @@ class MiningApi(WorkspaceBase):
             if pick:
                 samples = pl.concat([samples, accept(transaction, picked(transaction, pick, to), to)])
             if samples.is_empty():
-                raise RefusedError("There is no new candidate to accept. Load traffic and run `evalmart mine`.")
+                raise RefusedError(
+                    "There is no new candidate to accept. Load traffic and run `evalmart mine`."
+                )
             self._build(transaction)
             balance = transaction.compute("set_balance").filter(pl.col("set_version").is_null(), set_name=to)
             return Accepted(samples, balance, drafts.publish(transaction, to) if publish else None)

@@ -34,7 +34,9 @@ def mine(context: typer.Context) -> None:
         by_source = by_source.with_columns(all=pl.sum_horizontal(pl.exclude("outcome")))
         show_table(pl.concat([by_source, by_source.sum().with_columns(outcome=pl.lit("all rows"))]))
     frequent = mined.candidates.filter(status="frequent").height
-    say(f"{counted(mined.candidates.height - frequent, 'candidate')} open. See them with `evalmart mine list`.")
+    say(
+        f"{counted(mined.candidates.height - frequent, 'candidate')} open. See them with `evalmart mine list`."
+    )
     if frequent:
         say(f"{counted(frequent, 'very frequent question')} listed apart: `evalmart mine list --frequent`.")
     if frequent < mined.candidates.height:
@@ -44,7 +46,9 @@ def mine(context: typer.Context) -> None:
 @mine_app.command("list")
 def list_candidates(
     context: typer.Context,
-    frequent: Annotated[bool, typer.Option("--frequent", help="Show the very frequent ones instead.")] = False,
+    frequent: Annotated[
+        bool, typer.Option("--frequent", help="Show the very frequent ones instead.")
+    ] = False,
     limit: Limit = 30,
 ) -> None:
     """List the candidates, the most asked first. Their types are suggestions.
@@ -65,11 +69,15 @@ def list_candidates(
         query="query",
     )
     show_table(_shortened(shown, "query"))
-    say(f"{shown.height:,} of {candidates.height:,}. Table candidates has them all; `evalmart mine` renews it.")
+    say(
+        f"{shown.height:,} of {candidates.height:,}. Table candidates has them all; `evalmart mine` renews it."
+    )
 
 
 @mine_app.command("show")
-def show_candidate(context: typer.Context, id: Annotated[str, typer.Argument(help="A candidate id.")]) -> None:
+def show_candidate(
+    context: typer.Context, id: Annotated[str, typer.Argument(help="A candidate id.")]
+) -> None:
     """Show the sample that a candidate would become, and the candidates that may ask the same.
 
     Example: evalmart mine show c-0123456789abcd
@@ -91,7 +99,9 @@ def suggestions(context: typer.Context, limit: Limit = 30) -> None:
     """
     pairs = workspace_of(context).merge_suggestions()
     show_table(_suggestions(pairs.head(limit), "candidate_id", "suggested_id", "query", "suggested_query"))
-    say(f"{min(limit, pairs.height):,} of {pairs.height:,}. Accept one with `evalmart mine merge KEEP_ID OTHER_ID`.")
+    say(
+        f"{min(limit, pairs.height):,} of {pairs.height:,}. Accept one with `evalmart mine merge KEEP_ID OTHER_ID`."
+    )
 
 
 @mine_app.command()
@@ -114,7 +124,9 @@ def accept(
     to: Annotated[str, typer.Option(metavar="NAME", help="The set, which is made if need be.")],
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Candidate ids.")] = None,
     pick: Annotated[int, typer.Option(metavar="N", help="Pick N that fill the gaps in the set's mix.")] = 0,
-    publish: Annotated[bool, typer.Option("--publish", help="Publish the draft as the next version.")] = False,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="Publish the draft as the next version.")
+    ] = False,
 ) -> None:
     """Add candidates to a set's draft.
 
@@ -126,7 +138,11 @@ def accept(
 
     accepted = workspace_of(context).accept_candidates(to, ids or (), pick=pick, publish=publish)
     samples = accepted.samples
-    show_table(accepted.balance.select("dimension", "value", "sample_count", "share", "target_share", "traffic_share"))
+    show_table(
+        accepted.balance.select(
+            "dimension", "value", "sample_count", "share", "target_share", "traffic_share"
+        )
+    )
     say(
         f"Added {counted(samples.height, 'sample')} to {to}: {samples['golden_answer'].count():,} with a reference "
         f"answer, {samples['paths'].count():,} with drafted paths. Their types are suggestions to check."
@@ -173,7 +189,9 @@ def paths(
     Example: evalmart mine paths golden
     """
     done = workspace_of(context).draft_paths(name, eval_id=eval_id)
-    say(f"Drafted paths for {counted(done.drafted, 'sample')} from {done.system}; {done.left:,} still have none.")
+    say(
+        f"Drafted paths for {counted(done.drafted, 'sample')} from {done.system}; {done.left:,} still have none."
+    )
     if done.drafted:
         say(f"They are in the draft of {name}, tagged drafted-paths. Correct them before you publish.")
 

@@ -48,11 +48,15 @@ def draft_paths(runs: pl.DataFrame, settings: Settings, free_tools: Collection[s
     Each sequence of tools is one path, the most used first. Every path scores its runs with no penalty.
     """
     runs = runs.filter(pl.col("calls").is_not_null())
-    masked = mask(runs.select("key", "question", "is_abnormal", "calls"), ["question", "calls"], settings.masking)
+    masked = mask(
+        runs.select("key", "question", "is_abnormal", "calls"), ["question", "calls"], settings.masking
+    )
     shapes: dict[tuple[str, tuple[_Slot, ...]], list[_Trial]] = defaultdict(list)
     for run, (key, question, is_abnormal, rows) in enumerate(masked.rows()):
         steps = list(_steps(_calls(rows), is_abnormal, settings.scoring.max_attempts, free_tools))
-        shapes[key, tuple(slot for slot, _ in steps)].append(_Trial(run, question or "", [c for _, c in steps]))
+        shapes[key, tuple(slot for slot, _ in steps)].append(
+            _Trial(run, question or "", [c for _, c in steps])
+        )
     drafts = [
         _Draft(key, _path(slots, trials), [trial.run for trial in trials])
         for (key, slots), trials in shapes.items()
@@ -62,7 +66,9 @@ def draft_paths(runs: pl.DataFrame, settings: Settings, free_tools: Collection[s
         draft if is_sound else draft._replace(steps=[_without_args(step) for step in draft.steps])
         for draft, is_sound in zip(drafts, _are_sound(drafts, runs, settings), strict=True)
     ]
-    sound = [draft for draft, is_sound in zip(drafts, _are_sound(drafts, runs, settings), strict=True) if is_sound]
+    sound = [
+        draft for draft, is_sound in zip(drafts, _are_sound(drafts, runs, settings), strict=True) if is_sound
+    ]
     paths = defaultdict(list)
     for draft in sorted(sound, key=lambda draft: (-len(draft.runs), len(draft.steps))):
         paths[draft.key].append(draft.steps)
@@ -121,7 +127,9 @@ def _path(slots: tuple[_Slot, ...], trials: list[_Trial]) -> list[dict[str, Any]
 
 
 def _rule(name: str, position: int, trials: list[_Trial], ids: list[str]) -> Any:
-    if shared := set.intersection(*(origins(name, position, trial.calls, trial.question) for trial in trials)):
+    if shared := set.intersection(
+        *(origins(name, position, trial.calls, trial.question) for trial in trials)
+    ):
         origin = min(shared)
         return {"$from": ids[origin.step] + origin.place}
     values = [trial.calls[position].arguments[name] for trial in trials]
@@ -132,7 +140,9 @@ def _rule(name: str, position: int, trials: list[_Trial], ids: list[str]) -> Any
     # One run can't show that the agent would word a search or a message the same way again.
     if len(trials) == 1 and _is_prose(value, trials[0].question):
         return _ANY
-    return {"$in": [value]} if isinstance(value, dict) and any(key.startswith("$") for key in value) else value
+    return (
+        {"$in": [value]} if isinstance(value, dict) and any(key.startswith("$") for key in value) else value
+    )
 
 
 def _is_personal(value: Any) -> bool:

@@ -76,14 +76,20 @@ def _from_endpoint(batches: list[list[str]], settings: EmbeddingSettings) -> Ite
     with openai.OpenAI(base_url=settings.base_url, api_key=key, timeout=60) as client:
         for batch in batches:
             try:
-                reply = client.embeddings.create(model=str(settings.model), input=batch, encoding_format="float")
+                reply = client.embeddings.create(
+                    model=str(settings.model), input=batch, encoding_format="float"
+                )
                 by_index = {item.index: item.embedding for item in reply.data}
                 vectors = np.array([by_index[index] for index in range(len(batch))], np.float32)
             except openai.OpenAIError as error:
                 message = str(error).replace(key, "…") if settings.api_key_env else str(error)
-                raise RefusedError(f"The embedding endpoint failed: {message} Check [mining.embeddings].") from None
+                raise RefusedError(
+                    f"The embedding endpoint failed: {message} Check [mining.embeddings]."
+                ) from None
             except (AttributeError, KeyError, TypeError, ValueError):
                 vectors = np.empty(0, np.float32)
             if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
-                raise RefusedError("The embedding endpoint did not give a vector for each question. Check base_url.")
+                raise RefusedError(
+                    "The embedding endpoint did not give a vector for each question. Check base_url."
+                )
             yield vectors

@@ -48,7 +48,9 @@ def _questions(queries: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame:
     is_too_long = query.str.len_chars() > settings.max_length
     own = pl.Series(settings.greetings, dtype=pl.String).to_frame("text").select(wording(pl.col("text")))
     phrases = small_talk(tuple(own.to_series()))
-    beyond_small_talk = spaced(pl.col("wording")).str.replace_many(phrases, [""], leftmost=True).str.strip_chars()
+    beyond_small_talk = (
+        spaced(pl.col("wording")).str.replace_many(phrases, [""], leftmost=True).str.strip_chars()
+    )
     length = query.str.replace_all(PLACEHOLDER, "").str.count_matches(r"[\p{L}\p{N}]")
     return (
         queries.with_columns(wording=wording(pl.when(~is_too_long).then(query)))
@@ -70,7 +72,9 @@ def _replies(answers: pl.DataFrame, refusal_phrases: list[str]) -> pl.DataFrame:
     answer = pl.col("answer")
     given = answers.filter(answer.str.contains(r"\S") & ~is_error_message(answer))
     limited = given.filter(admits_limit(answer, refusal_phrases)).with_columns(
-        reply=pl.when(is_refusal(answer, refusal_phrases)).then(pl.lit("refusal")).otherwise(pl.lit("partial"))
+        reply=pl.when(is_refusal(answer, refusal_phrases))
+        .then(pl.lit("refusal"))
+        .otherwise(pl.lit("partial"))
     )
     return given.join(limited, on="answer", how="left").with_columns(pl.col("reply").fill_null("answer"))
 

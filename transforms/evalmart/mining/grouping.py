@@ -15,6 +15,9 @@ _NEIGHBOURS = 12
 # With embeddings, how much shared words still count in a suggestion's rank.
 _TERM_SHARE = 0.3
 
+# A capital inside a sentence, or a letter amid Chinese.
+_NAME = r" (?:[A-Z][a-z]+|[A-HJ-Z](?-u:\b))|(?-u:\b)[A-Za-z]\p{Han}"
+
 Embed = Callable[[pl.Series], neighbours.Vectors]
 
 
@@ -67,7 +70,11 @@ def _links(groups: pl.DataFrame, close: pl.DataFrame, earlier_ids: pl.Series) ->
         & (order.gather(close["other"]) < order.gather(close["row"]))
     )
     steps = pl.DataFrame(
-        {"order": order.gather(safe["row"]), "member": ids.gather(safe["row"]), "leader": ids.gather(safe["other"])}
+        {
+            "order": order.gather(safe["row"]),
+            "member": ids.gather(safe["row"]),
+            "leader": ids.gather(safe["other"]),
+        }
     )
     links: dict[str, str] = {}
     for _, member, leader in steps.sort("order", maintain_order=True).rows():
@@ -78,7 +85,10 @@ def _links(groups: pl.DataFrame, close: pl.DataFrame, earlier_ids: pl.Series) ->
 
 def _described(groups: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     signature = pl.col("signature")
-    facts = groups.select("group_id", number=signatures.numbers(signature), negation=signatures.negations(signature))
+    names = pl.col("query").str.extract_all(_NAME).list.join("").str.to_lowercase()
+    facts = groups.select(
+        "group_id", name=names, number=signatures.numbers(signature), negation=signatures.negations(signature)
+    )
     own, other = facts[pairs["row"]], facts[pairs["other"]]
     return pairs.select(
         candidate_id=own["group_id"],
@@ -87,7 +97,9 @@ def _described(groups: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         differs_in=pl.when(own["negation"] != other["negation"])
         .then(pl.lit("negation"))
         .when(own["number"] != other["number"])
-        .then(pl.lit("number")),
+        .then(pl.lit("number"))
+        .when((own["name"] != other["name"]) & (own["name"] != "") & (other["name"] != ""))
+        .then(pl.lit("name")),
     )
 
 
@@ -111,6 +123,8 @@ def renamed(pairs: pl.DataFrame, ends: dict[str, str]) -> pl.DataFrame:
     return (
         pairs.with_columns(pl.col("candidate_id", "suggested_id").replace(ends))
         .filter(pl.col("candidate_id") != pl.col("suggested_id"))
-        .sort("candidate_id", "similarity", "suggested_id", "differs_in", descending=[False, True, False, False])
+        .sort(
+            "candidate_id", "similarity", "suggested_id", "differs_in", descending=[False, True, False, False]
+        )
         .unique(["candidate_id", "suggested_id"], keep="first", maintain_order=True)
     )

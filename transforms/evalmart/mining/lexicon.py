@@ -61,7 +61,9 @@ def _forms(section: str, phrase: str) -> Iterator[tuple[str, bool]]:
 
 
 def _longest_first(table: dict[str, str]) -> dict[str, str]:
-    return {_spaced(phrase): table[phrase] for phrase in sorted(table, key=lambda phrase: (-len(phrase), phrase))}
+    return {
+        _spaced(phrase): table[phrase] for phrase in sorted(table, key=lambda phrase: (-len(phrase), phrase))
+    }
 
 
 @cache

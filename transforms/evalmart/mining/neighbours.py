@@ -20,7 +20,9 @@ _CELLS_SEARCHED = 6
 
 def term_vectors(questions: pl.DataFrame) -> sparse.csr_array:
     """TF-IDF rows of unit length, over the parts of each `wording` and of its `signature`."""
-    text = questions.select(pl.col("wording", "signature").str.head(_COMPARED_CHARACTERS)).with_row_index("row")
+    text = questions.select(pl.col("wording", "signature").str.head(_COMPARED_CHARACTERS)).with_row_index(
+        "row"
+    )
 
     def split(column: str, pattern: str) -> pl.DataFrame:
         return text.select("row", term=pl.col(column).str.extract_all(pattern)).explode("term")
@@ -38,7 +40,9 @@ def term_vectors(questions: pl.DataFrame) -> sparse.csr_array:
     terms = pl.concat(
         [
             marks.with_columns(weight=1.0),
-            pairs.with_columns(weight=pl.when(pl.col("term").str.contains(r"\p{Han}")).then(1.0).otherwise(0.5)),
+            pairs.with_columns(
+                weight=pl.when(pl.col("term").str.contains(r"\p{Han}")).then(1.0).otherwise(0.5)
+            ),
             words.join(pieces, on="term").select("row", term="piece", weight=0.5),
         ]
     )
@@ -74,7 +78,9 @@ def nearest_by_terms(vectors: sparse.csr_array, count: int) -> pl.DataFrame:
 
 
 def cosines(vectors: sparse.csr_array, pairs: pl.DataFrame) -> Vectors:
-    return np.asarray(vectors[pairs["row"].to_numpy()].multiply(vectors[pairs["other"].to_numpy()]).sum(axis=1))
+    return np.asarray(
+        vectors[pairs["row"].to_numpy()].multiply(vectors[pairs["other"].to_numpy()]).sum(axis=1)
+    )
 
 
 def nearest_by_meaning(vectors: Vectors, count: int) -> pl.DataFrame:
@@ -106,7 +112,9 @@ def _first(frame: pl.DataFrame, group: str, count: int) -> pl.DataFrame:
     return frame.filter(pl.int_range(pl.len()).over(group) < count)
 
 
-def _pairs(rows: NDArray[np.integer], others: NDArray[np.integer], scores: NDArray[np.floating]) -> pl.DataFrame:
+def _pairs(
+    rows: NDArray[np.integer], others: NDArray[np.integer], scores: NDArray[np.floating]
+) -> pl.DataFrame:
     pairs = pl.DataFrame({"row": rows, "other": others, "similarity": scores}).cast(_SCHEMA)
     return pairs.with_columns(pl.col("similarity").round(4).clip(0, 1))
 

@@ -83,7 +83,8 @@ def origins(name: str, position: int, calls: list[Call], question: str) -> set[O
     return {
         origin
         for origin in found
-        if (is_telling or origin.unlikeness < 0 or not origin.place) and not re.search(PLACEHOLDER, origin.place)
+        if (is_telling or origin.unlikeness < 0 or not origin.place)
+        and not re.search(PLACEHOLDER, origin.place)
     }
 
 

@@ -5,11 +5,10 @@ A word that the lexicon doesn't know may be a name, so it stays, in its place. S
 
 import polars as pl
 
+from evalmart.judging.rules.text import EDGE
 from evalmart.mining.lexicon import NEGATION, replacements
 
-_TOKEN = (
-    r"(?:-?\.?\d+(?:[.,:/-]\d+)*)|\p{Han}+|[\p{L}\p{M}&&\P{Han}]+|[\p{Sc}+=#%°×÷≤≥≠*^＜＞]"
-)
+_TOKEN = r"(?:-?\.?\d+(?:[.,:/-]\d+)*)|\p{Han}+|[\p{L}\p{M}&&\P{Han}]+|[\p{Sc}+=#%°×÷≤≥≠*^＜＞]"
 _CONTRACTIONS = {
     "can't": "can not",
     "won't": "will not",
@@ -53,11 +52,13 @@ def wording(text: pl.Expr) -> pl.Expr:
     return (
         text.str.normalize("NFKC")
         # Written so, these are names and not the small words that they look like.
-        .str.replace_all(r"([\p{Ll}\d] )(A|May|Will|US|IT|AM|WHO|CAN|OK)\b([^'’]|$)", "${1}${2}ʻ${3}")
-        .str.replace(r"^(IT|US) (\p{Ll})", "${1}ʻ $2")
+        .str.replace_all(r"([a-z0-9] )(A|May|Will|IT|AM|WHO|CAN|OK|ME|IN|ON)([^A-Za-z'’]|$)", "${1}${2}ʻ${3}")
+        .str.replace(r"^(IT) (\p{Ll})", "${1}ʻ $2")
         .str.to_lowercase()
         .str.replace_all("[’`]", "'")
-        .str.replace_all(r"\b(ca|wo|do|does|did|is|are|was|has|have|could|would)nt\b", "${1}n't")
+        .str.replace_all(rf"{EDGE}(ca|wo|do|does|did|is|are|was|has|have|could|would)nt{EDGE}", "${1}n't")
+        .str.replace_all(rf"{EDGE}(what|where|how|that|there)s ", "$1's ")
+        .str.replace_all(r"(^| )i(m|ve) ", "${1}i'$2 ")
         .str.replace_many(_CONTRACTIONS, leftmost=True)
         .str.replace(r"^(不|no) ?,", "${1}ʻ ")
         .str.replace_all(r"(\p{Han})[\s,、。.!?]+(\p{Han})", "$1$2")

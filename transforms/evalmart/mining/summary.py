@@ -26,7 +26,9 @@ def summarised(wordings: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame
         suggested_question_type=question_type(pl.col("query")),
         suggested_answerability=_answerability(),
         suggested_flow=pl.when("is_abnormal").then(pl.lit("abnormal")).otherwise(pl.lit("normal")),
-        side=pl.when(pl.col("has_path") | pl.col("is_abnormal")).then(pl.lit("process")).otherwise(pl.lit("content")),
+        side=pl.when(pl.col("has_path") | pl.col("is_abnormal"))
+        .then(pl.lit("process"))
+        .otherwise(pl.lit("content")),
         needs_test_value=pl.col("needs_test_value") | has_placeholder(pl.col("golden_answer")),
     )
 
@@ -37,7 +39,14 @@ def _questions(wordings: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame
     ordered = (
         wordings.select("candidate_id", "source", "frequency", "is_merged_in", query.str.strip_chars())
         .with_columns(is_masked=has_placeholder(query))
-        .sort("is_masked", "is_merged_in", source_rank(settings), -pl.col("frequency"), query.str.len_chars(), query)
+        .sort(
+            "is_masked",
+            "is_merged_in",
+            source_rank(settings),
+            -pl.col("frequency"),
+            query.str.len_chars(),
+            query,
+        )
         .with_columns(wording_count=pl.len().over("candidate_id"))
         # A wording that needs a test value would hold back those that can be asked as they are.
         .filter(pl.col("is_masked") == pl.col("is_masked").first().over("candidate_id"))
@@ -50,7 +59,9 @@ def _questions(wordings: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame
 
 
 def _answerability() -> pl.Expr:
-    answered, partial, declined = (pl.col(f"{kind}_count") > 0 for kind in ("answered", "partial", "declined"))
+    answered, partial, declined = (
+        pl.col(f"{kind}_count") > 0 for kind in ("answered", "partial", "declined")
+    )
     return (
         pl.when(pl.col("golden_answer").is_not_null() & ~pl.col("is_partial"))
         .then(pl.lit("answerable"))
@@ -65,5 +76,10 @@ def _answerability() -> pl.Expr:
 
 def ranked(candidates: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame:
     """The most asked first; then by source, and those with a reference answer."""
-    keys = -pl.col("frequency"), source_rank(settings), pl.col("golden_answer").is_null(), pl.col("candidate_id")
+    keys = (
+        -pl.col("frequency"),
+        source_rank(settings),
+        pl.col("golden_answer").is_null(),
+        pl.col("candidate_id"),
+    )
     return candidates.sort(keys).with_columns(rank=pl.int_range(1, pl.len() + 1))

@@ -13,7 +13,9 @@ EXAMPLE = ["source", "record", "golden_answer", "source_docs", "is_partial", "is
 
 
 def source_rank(settings: MiningSettings) -> pl.Expr:
-    return pl.col("source").replace_strict(settings.sources, range(len(settings.sources)), return_dtype=pl.Int8)
+    return pl.col("source").replace_strict(
+        settings.sources, range(len(settings.sources)), return_dtype=pl.Int8
+    )
 
 
 def merit(settings: MiningSettings) -> list[pl.Expr]:
@@ -64,7 +66,9 @@ def _with_evidence(kept: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame
     ).fill_null(False)
     # A tool that was down, or an order that doesn't exist, says nothing about the knowledge base.
     is_about_knowledge = ~has_fault & ~is_path_run
-    is_declined = (reply.eq_missing("refusal") | (pl.col("found_nothing") & ~is_reference)) & is_about_knowledge
+    is_declined = (
+        reply.eq_missing("refusal") | (pl.col("found_nothing") & ~is_reference)
+    ) & is_about_knowledge
     return kept.select(
         *("wording", "query", "asked_at", "source", "record", "scenario", "is_follow_up", "has_fault"),
         golden_answer=pl.when(is_reference).then("answer"),

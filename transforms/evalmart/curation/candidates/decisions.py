@@ -79,7 +79,9 @@ def _record(transaction: Transaction, candidates: pl.DataFrame, decision: str, *
         **{name: pl.lit(value, pl.String) for name, value in {"decision": decision, **details}.items()},
     )
     earlier = transaction.read("candidate_decisions")
-    transaction.write("candidate_decisions", pl.concat([earlier, contract("candidate_decisions").conform(rows)]))
+    transaction.write(
+        "candidate_decisions", pl.concat([earlier, contract("candidate_decisions").conform(rows)])
+    )
 
 
 def _withdraw(transaction: Transaction, ids: Sequence[str]) -> None:

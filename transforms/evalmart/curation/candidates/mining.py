@@ -23,9 +23,12 @@ def mine(transaction: Transaction) -> None:
     """Replace the mined tables. Decisions are kept, and applied again."""
     settings = transaction.settings.mining
     wordings, counts = _wordings(transaction)
-    embedder = partial(embed, settings=settings.embeddings, cache_folder=transaction.root / "cache" / "embeddings")
+    embedder = partial(
+        embed, settings=settings.embeddings, cache_folder=transaction.root / "cache" / "embeddings"
+    )
     earlier = pl.concat(
-        transaction.read(table, columns=["candidate_id"]) for table in ("candidate_wordings", "candidate_decisions")
+        transaction.read(table, columns=["candidate_id"])
+        for table in ("candidate_wordings", "candidate_decisions")
     )
     links, neighbours = grouping.compared(
         wordings, settings, embedder if settings.embeddings.model else None, earlier.to_series()
@@ -36,7 +39,11 @@ def mine(transaction: Transaction) -> None:
     candidates = offers.with_status(transaction, summarised(wordings, settings), wordings)
 
     store(transaction, "mining_funnel", _funnel(counts, wordings, candidates))
-    store(transaction, "traffic_mix", traffic_mix(candidates.filter(pl.col("source").is_in(["logs", "tickets"]))))
+    store(
+        transaction,
+        "traffic_mix",
+        traffic_mix(candidates.filter(pl.col("source").is_in(["logs", "tickets"]))),
+    )
     store(transaction, "candidate_wordings", wordings.sort("candidate_id", "record"))
     store(transaction, "candidate_neighbours", grouping.renamed(neighbours, ends))
     offers.put_on_offer(transaction, candidates)
@@ -51,10 +58,18 @@ def _wordings(transaction: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
     settings = transaction.settings
     parts = (part.collect() for part in traffic(transaction))
     screened = (filters.screened(part, settings) for part in parts)
-    records = filters.in_conversation(pl.concat([filters.screened(filters.RECORD.to_frame(), settings), *screened]))
+    records = filters.in_conversation(
+        pl.concat([filters.screened(filters.RECORD.to_frame(), settings), *screened])
+    )
     system = settings.mining.system
-    if system and records["has_calls"].any() and system not in (systems := records["system"].drop_nulls().unique()):
-        log.warning("No production run is of mining.system %r. There are: %s.", system, ", ".join(systems.sort()))
+    if (
+        system
+        and records["has_calls"].any()
+        and system not in (systems := records["system"].drop_nulls().unique())
+    ):
+        log.warning(
+            "No production run is of mining.system %r. There are: %s.", system, ", ".join(systems.sort())
+        )
     counts = records.group_by("source", "dropped_as", "wording").len("row_count")
     kept = records.filter(pl.col("dropped_as").is_null())
     return grouping.with_groups(distinct_wordings(kept, settings.mining)), counts
@@ -66,7 +81,9 @@ def _funnel(counts: pl.DataFrame, wordings: pl.DataFrame, candidates: pl.DataFra
         candidates.select("candidate_id", "status"), on="candidate_id"
     )
     outcome = pl.coalesce("dropped_as", pl.col("status").replace("open", "repeat"))
-    rows = counts.join(statuses, on="wording", how="left").select("source", outcome.alias("outcome"), "row_count")
+    rows = counts.join(statuses, on="wording", how="left").select(
+        "source", outcome.alias("outcome"), "row_count"
+    )
     has_answer = pl.col("golden_answer").is_not_null()
     kind = pl.when(has_answer).then(pl.lit("with_answer")).otherwise(pl.lit("without_answer"))
     opened = candidates.filter(status="open").group_by("source", kind.alias("outcome")).len("row_count")

@@ -27,7 +27,9 @@ def with_status(snapshot: Snapshot, candidates: pl.DataFrame, wordings: pl.DataF
         .then(pl.lit("in_set"))
         .when(id.is_in(_holding(wordings, refused["candidate_id"], _texts(refused)).implode()))
         .then(pl.lit("turned_down"))
-        .when((frequency >= settings.frequent_count) & (frequency >= settings.frequent_share * frequency.sum()))
+        .when(
+            (frequency >= settings.frequent_count) & (frequency >= settings.frequent_share * frequency.sum())
+        )
         .then(pl.lit("frequent"))
         .otherwise(pl.lit("open"))
     )

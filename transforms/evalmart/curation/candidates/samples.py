@@ -18,7 +18,9 @@ _HISTORY_TURNS = 10
 def as_samples(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | None = None) -> pl.DataFrame:
     """Rows of `candidates` as rows of `samples`. Their tags say what a person has still to check."""
     rows = candidates.join(_histories(snapshot, candidates), on="record", how="left", maintain_order="left")
-    rows = rows.join(_paths(snapshot, candidates, set_name), on="candidate_id", how="left", maintain_order="left")
+    rows = rows.join(
+        _paths(snapshot, candidates, set_name), on="candidate_id", how="left", maintain_order="left"
+    )
     tags = pl.concat_list(
         pl.lit(SUGGESTED_TYPES),
         pl.when(pl.col("paths").is_not_null()).then(pl.lit(DRAFTED_PATHS)),
@@ -44,7 +46,9 @@ def _histories(snapshot: Snapshot, candidates: pl.DataFrame) -> pl.DataFrame:
     if wanted and (parts := list(traffic(snapshot))):
         turns = pl.concat(part.select("record", "session", "asked_at", "query", "answer") for part in parts)
         sessions = turns.filter(pl.col("record").is_in(list(wanted))).select("session").collect()["session"]
-        turns = turns.filter(pl.col("session").is_in(sessions.implode())).sort("asked_at", maintain_order=True)
+        turns = turns.filter(pl.col("session").is_in(sessions.implode())).sort(
+            "asked_at", maintain_order=True
+        )
         for session in turns.collect().partition_by("session"):
             said = session.select("record", "query", "answer").rows()
             histories += [
@@ -64,7 +68,9 @@ def _paths(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | None) -
     abnormal = candidates.filter(suggested_flow="abnormal").select(key="candidate_id", record="record")
     normal = (
         snapshot.read("candidate_wordings", columns=["candidate_id", "path_runs"])
-        .join(candidates.filter(suggested_flow="normal"), on="candidate_id", how="semi", maintain_order="left")
+        .join(
+            candidates.filter(suggested_flow="normal"), on="candidate_id", how="semi", maintain_order="left"
+        )
         .select(key="candidate_id", record="path_runs")
         .explode("record")
         .drop_nulls()
@@ -72,7 +78,9 @@ def _paths(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | None) -
     )
     wanted = pl.concat([normal.with_columns(is_abnormal=False), abnormal.with_columns(is_abnormal=True)])
     runs = with_runs(snapshot, wanted)
-    faults = {key: faults_of(calls) for key, calls in runs.filter("is_abnormal").select("key", "calls").rows()}
+    faults = {
+        key: faults_of(calls) for key, calls in runs.filter("is_abnormal").select("key", "calls").rows()
+    }
     return draft_paths(runs, snapshot.settings, snapshot.settings.of_set(set_name).free_tools).select(
         "paths",
         candidate_id="key",

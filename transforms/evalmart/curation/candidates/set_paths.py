@@ -59,7 +59,9 @@ def draft_set_paths(transaction: Transaction, name: str, eval_id: str | None = N
         .filter(pl.int_range(pl.len()).over("sample_id") < MAX_TRIALS)
     )
     # Whatever the sample itself says was known without a call.
-    known = pl.concat_str("query", "question", pl.col("variants").list.join("\n"), "history", separator="\n", ignore_nulls=True)
+    known = pl.concat_str(
+        "query", "question", pl.col("variants").list.join("\n"), "history", separator="\n", ignore_nulls=True
+    )
     trials = (
         with_runs(transaction, trials.with_columns(record=RUN_RECORD))
         .select("calls", key="sample_id", question=known, is_abnormal=pl.col("flow").eq_missing("abnormal"))
