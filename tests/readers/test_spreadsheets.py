@@ -29,9 +29,9 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "joined files": CLEAN.replace("\n008", "\nid,query,is_resolved,created_at\n008"),
     "header case": CLEAN.replace("id,query,is_resolved,created_at", " ID , Query,Is Resolved,createdAt"),
-    "pandas index": ',id,query,is_resolved,created_at\n'
+    "pandas index": ",id,query,is_resolved,created_at\n"
     '0,007,"怎么报销,差旅费?",True,2026-03-05\n1,008,N/A,0,2026-03-25',
-    "Chinese": '工单号,问题,是否解决,创建时间\n'
+    "Chinese": "工单号,问题,是否解决,创建时间\n"
     '="007","怎么报销,差旅费?",已解决,2026年3月5日\n008,N/A,否,2026/3/25\n',
 }
 
@@ -134,3 +134,14 @@ def test_escaped_cells_come_back_as_they_were(tmp_path_factory, texts):
     assert not escaped["query"].str.contains("^[=+@-]").any()
     escaped.write_csv(path, include_bom=True)
     assert next(read(path, "sample")).rows["query"].to_list() == texts
+
+
+def test_a_sets_own_column_is_never_taken_for_a_field_and_an_update_needs_no_question(load):
+    loaded = load(
+        "sample_id,answer,note\ns,wrong,\n",
+        "sample",
+        extra_types={"answer": "string", "note": "string"},
+        is_update=True,
+    )
+    assert (loaded.only["golden_answer"], loaded.only["extra"]) == (None, '{"answer":"wrong"}')
+    assert loaded.batches[0].given == {"sample_id", "extra", "extra.answer", "extra.note"}

@@ -18,7 +18,7 @@ class Batch:
     format: str
     # The user's own columns, kept in `extra`: string, integer, float, boolean or json.
     extra_types: dict[str, str] = field(default_factory=dict)
-    # The contract's columns that the file had.
+    # The contract's columns that the file had, and the user's own as extra.NAME.
     given: set[str] = field(default_factory=set)
     # Our field, and where it was read from.
     mapping: dict[str, str] = field(default_factory=dict)

@@ -20,6 +20,8 @@ class ReadOptions:
     extra_types: Mapping[str, str] = field(default_factory=dict)
     # Whether the user named the set that the runs answer. Only then are another tool's ids taken for ours.
     is_for_a_set: bool = False
+    # Whether the rows may be changes to stored ones, and so may lack the question.
+    is_update: bool = False
 
 
 def options_for(

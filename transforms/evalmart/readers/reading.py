@@ -89,7 +89,7 @@ def _check_fields(named: Named, table: Table, format: Format, context: Context) 
     has_messages = "messages" in named.fields
     missing = [
         name
-        for name, column in input_contract(context.kind).columns.items()
+        for name, column in context.contract.columns.items()
         if column.required and name not in named.fields and not (has_messages and name == "query")
     ]
     if context.kind == "run" and not has_messages and named.fields.keys().isdisjoint(RUN_CONTENT):

@@ -1,6 +1,6 @@
 """Which of a file's columns holds which field."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -21,9 +21,14 @@ class Named(NamedTuple):
 
 
 def name_columns(
-    columns: dict[str, Cells], fields: list[str], kind: str, mapping: Mapping[str, str], parent: str = ""
+    columns: dict[str, Cells],
+    fields: list[str],
+    kind: str,
+    mapping: Mapping[str, str],
+    parent: str = "",
+    reserved: Collection[str] = (),
 ) -> Named:
-    """The mapping comes first, then a field's own name, then its other names."""
+    """The mapping comes first, then a field's own name, then those of its other names that aren't `reserved`."""
     named = Named({}, {}, {name: cells for name, cells in columns.items() if name != ORIGINAL})
 
     def take(field: str, source: str, cells: Cells) -> None:
@@ -40,7 +45,7 @@ def name_columns(
     for field in unmapped:
         if spellings := sorted(by_name.pop(fold_name(field), []), key=lambda name: name != field):
             take(field, spellings[0], _merged([named.others.pop(name) for name in spellings]))
-    own_names = set(map(fold_name, fields))
+    own_names = {*map(fold_name, fields), *reserved}
     for field in unmapped:
         for other in other_names(kind, parent + field):
             folded = fold_name(other)

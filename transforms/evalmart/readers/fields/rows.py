@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from evalmart.contracts import Contract, input_contract
+from evalmart.contracts import Contract
 from evalmart.contracts.validation import violations
 from evalmart.readers.batch import REJECTED, Batch
 from evalmart.readers.fields import judgments
@@ -14,7 +14,7 @@ from evalmart.readers.fields.text import flat
 from evalmart.readers.fields.transcripts import fill_from_messages
 from evalmart.readers.fields.typed import Context, Fault, faults_where
 from evalmart.readers.table import Problem, Table
-from evalmart.readers.vocabulary import field_names, fold_words, hint_names, spellings
+from evalmart.readers.vocabulary import field_names, fold_name, fold_words, hint_names, spellings
 
 # A run needs one of these to be worth scoring.
 RUN_CONTENT = ("answer", "calls", "error", "retrieved", "grade", "faithfulness", "completeness", "judgments")
@@ -23,7 +23,8 @@ RUN_CONTENT = ("answer", "calls", "error", "retrieved", "grade", "faithfulness",
 def name_table(table: Table, context: Context) -> tuple[Named, pl.Series]:
     """The table's fields, and the source row of each of their values."""
     columns, mapping = table.columns(), context.options.mapping
-    named = name_columns(columns, field_names(context.kind), context.kind, mapping)
+    declared = set(map(fold_name, context.options.extra_types))
+    named = name_columns(columns, field_names(context.kind), context.kind, mapping, reserved=declared)
     for target, source in mapping.items():
         is_own = target.startswith("extra.") or target in context.options.extra_types
         if is_own and (found := find_column(columns, source)):
@@ -38,7 +39,7 @@ def name_table(table: Table, context: Context) -> tuple[Named, pl.Series]:
 def type_table(
     named: Named, rows: pl.Series, problems: list[Problem], format: str, context: Context
 ) -> Batch:
-    contract, fields = input_contract(context.kind), dict(named.fields)
+    contract, fields = context.contract, dict(named.fields)
     faults: list[Fault] = []
     if "messages" in fields:
         faults += fill_from_messages(fields, context)
@@ -55,6 +56,10 @@ def type_table(
             columns[name], found = read_column(fields.get(name), column, len(rows), context)
         faults += found
     given = {name for name in fields if name in contract.columns} | ({"extra"} if extra_types else set())
+    in_file = set(map(fold_name, named.others)) | set(map(fold_name, extra_types))
+    given |= {
+        f"extra.{name}" for name in (*context.options.extra_types, *extra_types) if fold_name(name) in in_file
+    }
     given |= _infer(columns, named, contract, context)
     frame = pl.DataFrame(columns)
     if context.kind == "run":

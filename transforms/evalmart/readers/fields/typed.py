@@ -1,10 +1,12 @@
 """What typing a column needs and gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from evalmart.contracts import Contract, input_contract
 from evalmart.readers.options import ReadOptions
 
 
@@ -30,6 +32,14 @@ class Context:
     is_spreadsheet: bool = False
     # What earlier batches showed of the file's habits, such as the order of day and month.
     habits: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def contract(self) -> Contract:
+        declared = input_contract(self.kind)
+        if not self.options.is_update:
+            return declared
+        query = replace(declared.columns["query"], required=False)
+        return replace(declared, columns=declared.columns | {"query": query})
 
 
 def faults_where(is_bad: pl.Series, column: str | None, reason: str) -> list[Fault]:

@@ -27,7 +27,7 @@ _ITS_OWN = ("order", "run_duration", "evaluation_cost", "trace", "turns", "flaky
 
 def is_deepeval(record: Record) -> bool:
     keys = snake_keys(record).keys()
-    is_case = "input" in keys and not _CASE_KEYS.isdisjoint(keys)
+    is_case = "input" in keys and "query" not in keys and not _CASE_KEYS.isdisjoint(keys)
     return is_case or not _RUN_KEYS.isdisjoint(record)
 
 

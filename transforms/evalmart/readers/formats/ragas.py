@@ -21,6 +21,8 @@ _OF_SAMPLES = (
 
 
 def is_ragas(record: Record) -> bool:
+    if "query" in record:
+        return False
     if "user_input" in record:
         return bool(as_records(record["user_input"])) or any(
             key in record for key in ("response", *_RETRIEVED, *_OF_SAMPLES)
