@@ -90,7 +90,7 @@ def _tickets(size, rng):
             "工单号": [f"{number:08d}" for number in range(size)],
             "问题": [f"订单 {rng.randrange(10**6)} 什么时候到; 能改地址吗？" for _ in range(size)],
             "创建时间": [
-                f"2026年{rng.randint(1, 12)}月{rng.randint(1, 28)}日 {rng.randrange(24)}:{rng.randrange(60):02d}"
+                f"2026年{rng.randint(1, 12)}月{rng.randint(1, 28)}日 {rng.randrange(24)}:05"
                 for _ in range(size)
             ],
             "是否解决": rng.choices(["是", "否", ""], k=size),

@@ -1,6 +1,7 @@
 """The way from a file or a frame to batches of rows that keep a contract."""
 
 import difflib
+import gc
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +31,22 @@ def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = N
     A bad row is set aside in its batch. A file that can't be used raises `UnreadableFileError`, which
     may come after some batches if the damage is far into the file.
     """
-    options = options or ReadOptions()
+    batches = _batches(source, kind, options or ReadOptions())
+    while True:
+        # Parsing makes millions of objects and no cycles, and looking for cycles would double its time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            batch = next(batches, None)
+        finally:
+            if was_collecting:
+                gc.enable()
+        if batch is None:
+            return
+        yield batch
+
+
+def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> Iterator[Batch]:
     _check_targets(kind, options)
     if isinstance(source, pl.DataFrame):
         tables = frame_tables(source)

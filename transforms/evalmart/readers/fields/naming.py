@@ -28,7 +28,7 @@ def name_columns(
     parent: str = "",
     reserved: Collection[str] = (),
 ) -> Named:
-    """The mapping comes first, then a field's own name, then those of its other names that aren't `reserved`."""
+    """The mapping comes first, then a field's own name, then its other names unless `reserved`."""
     named = Named({}, {}, {name: cells for name, cells in columns.items() if name != ORIGINAL})
 
     def take(field: str, source: str, cells: Cells) -> None:

@@ -42,7 +42,12 @@ def is_api_log(record: Record) -> bool:
 
 
 def is_message(record: Record) -> bool:
-    return any(key in record for key in ("role", "speaker")) and role_of(record) is not None
+    has_role = (
+        "role" in record
+        or "speaker" in record
+        or ("content" in record and record.get("type") in ("human", "ai"))
+    )
+    return has_role and role_of(record) is not None and "query" not in record
 
 
 def _is_request(body: Record) -> bool:
