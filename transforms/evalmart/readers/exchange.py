@@ -22,13 +22,14 @@ _MAX_WRAPPERS = 6
 
 
 def input_events(value: Any, depth: int = 0) -> list[Event]:
+    """At least the last question, and all that follows the last thing the model said."""
     value = decoded(value)
     if type(value) is str:
         return [Question(value)] if value.strip() else []
     if type(value) is list and value and depth < _MAX_WRAPPERS:
         if type(value[0]) is list:
             return input_events(_pairs(value) or value[-1], depth + 1)
-        return _events(value)
+        return _events(_without_history(value))
     if type(value) is not dict or depth >= _MAX_WRAPPERS:
         return []
     if "role" in value:
@@ -86,6 +87,17 @@ def _listed_output(items: list[Record]) -> list[Event]:
         return _events([{"role": "assistant", "content": items}])
     are_candidates = all(item.get("finish_reason") for item in items)
     return _events(items[:1] if are_candidates else items)
+
+
+def _without_history(messages: list[Any]) -> list[Any]:
+    """Each request repeats the ones before, so reading them all would take time by the square."""
+    roles = [message.get("role") if type(message) is dict else None for message in messages]
+    if len(roles) < 3 or "assistant" not in roles or None in roles:
+        return messages
+    last = len(roles) - roles[::-1].index("assistant")
+    questions = [message for message, role in zip(messages[:last], roles, strict=False) if role == "user"]
+    # A remark stands for all that the model said, and keeps earlier results apart from new ones.
+    return [*questions, {"role": "assistant", "content": "…"}, *messages[last:]]
 
 
 def _pairs(pairs: list[Any]) -> list[Record]:

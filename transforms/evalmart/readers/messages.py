@@ -92,11 +92,11 @@ def _add_message(message: Record, events: list[Event]) -> None:
         content = first_of(message, "parts", "contents", "text", "value", "refusal")
     if role == "system" or message.get("requestor") == "user":
         return
-    if role == "tool" and not any(map(_is_result, content if type(content) is list else ())):
+    if role == "tool" and not (type(content) is list and any(map(_is_result, content))):
         events.append(_result(message, content))
         return
     before = len(events)
-    text = content if type(content) is str else _add_parts(content, events, role)
+    text = content if content is None or type(content) is str else _add_parts(content, events, role)
     if role == "user":
         # Text beside tool results is a reminder from the harness, not a new question.
         if text and len(events) == before:

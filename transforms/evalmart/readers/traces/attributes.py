@@ -8,7 +8,7 @@ from evalmart.readers.vocabulary import span_vocabulary
 
 # Parts of a flattened key that only say what the list holds.
 _WRAPPERS = {"message", "message_content", "tool_call", "document", "evaluation", "annotation"}
-_REDACTED = ("__REDACTED__", "", "<not serializable>")
+_NOT_RECORDED = (None, "", "__REDACTED__", "<not serializable>")
 _MAX_KEY_PARTS = 20
 
 
@@ -23,15 +23,11 @@ class _Plan(NamedTuple):
 def meanings_of(attributes: Record) -> tuple[Record, Record]:
     """What the attributes say of the span, and what they say of its run."""
     plan = _plan(tuple(attributes))
-    found = {
-        name: value
-        for name, key in plan.meanings
-        if (value := attributes[key]) is not None and value not in _REDACTED
-    }
+    found = {name: value for name, key in plan.meanings if (value := attributes[key]) not in _NOT_RECORDED}
     if plan.listed:
         trees: Record = {}
         for name, key, path in plan.listed:
-            if (value := attributes[key]) is not None and value not in _REDACTED:
+            if (value := attributes[key]) not in _NOT_RECORDED:
                 node = trees.setdefault(name, {})
                 for part in path[:-1]:
                     node = node.setdefault(part, {})

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from evalmart.readers.exchange import count, input_events, output_events, usage_of
+from evalmart.readers.fields.naming import ORIGINAL
 from evalmart.readers.formats.conversion import judgment, number
 from evalmart.readers.messages import Question, Result, unwrapped
 from evalmart.readers.table import BadValueError, Record
@@ -56,6 +57,8 @@ def span_row(span: Span, original: Record, mapping: Mapping[str, str]) -> Record
         "start_ns": nanoseconds(span.start),
         "end_ns": nanoseconds(span.end),
         "error": span.error or as_text(found.get("error")),
+        # The mapping is applied here, so the record needn't be kept for it.
+        ORIGINAL: None,
     }
     if span.updated:
         row["updated_ns"] = nanoseconds(span.updated)
@@ -88,6 +91,8 @@ def nanoseconds(time: Any) -> int | None:
     """From Unix time in any unit, or ISO text. The trace stores all write UTC where they name no zone."""
     if not time:
         return None
+    if type(time) is str and len(time) == 19 and time.isdecimal():
+        return int(time)
     extra = 0
     if type(time) is str and not time.isdecimal():
         if (digits := _NANOSECOND_DIGITS.search(time)) is not None:
