@@ -9,7 +9,8 @@ from evalmart.scoring import order
 from evalmart.scoring.arrays import NONE, Hashes, Ints, count_by, distinct, expand, mix, offsets
 from evalmart.scoring.attempts import Attempts
 from evalmart.scoring.prices import Prices
-from evalmart.scoring.search import Table, best_pairing
+from evalmart.scoring.search import best_pairing
+from evalmart.scoring.table import Table
 
 
 class StepOutcome(NamedTuple):
