@@ -60,6 +60,12 @@ def test_the_bounds_for_large_tables_never_cut_off_the_best_pairing(monkeypatch,
     check(3, 500, penalties)
 
 
+def test_tolls_never_cut_off_the_best_pairing(monkeypatch):
+    monkeypatch.setattr(search, "QUICK_WORK", -1)
+    monkeypatch.setattr(search, "TIGHT_WORK", 0)
+    check(5, 600, ODD_PENALTIES)
+
+
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
     monkeypatch.setattr(engine, "_BATCH_ROWS", 400)
     check(4, 300)

@@ -4,57 +4,94 @@ import math
 
 import numpy as np
 
+from evalmart.scoring.arrays import Floats
 from evalmart.scoring.assignment import Assignment
-from evalmart.scoring.table import Table
+from evalmart.scoring.order import threshold
+from evalmart.scoring.table import Node, Table
 from evalmart.scoring.walk import Forest, Walk
 
-# A visit costs about as much as weighing this many options, and so do this many cells of an assignment.
 _WORK_PER_VISIT = 200
+_WORK_PER_STEP_WALKED = 40
 _CELLS_PER_WORK = 16
+_FIRST_TOLL_UPDATES = 250
+_LATER_TOLL_UPDATES = 25
 
 
 class TightFloors:
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self._table, self._unpaired = table, len(table.times)
         self._assignments = {tool: Assignment(table, steps) for tool, steps in table.rivals().items()}
-        self._forest = forest = Forest(table, self._assignments.values())
-        self._walks = [Walk(forest, np.zeros(len(table.times)))]
-        self.work = [
+        self._forest = Forest(table, self._assignments.values())
+        self._plain_walk = Walk(self._forest, np.zeros(self._unpaired), [])
+        # Once tolling has started: the walk with the best tolls, at the top and below each choice made.
+        self._tolled_walks: list[Walk] = []
+        self._visit_work = [
             _WORK_PER_VISIT + (self._assignments[tool].prices.size // _CELLS_PER_WORK if prices else 0)
             for tool, prices in zip(table.tools, table.prices, strict=True)
         ]
+        self.work, self.descent_work = 0, sum(self._visit_work)
+
         # Any two pairings differ by a multiple of the unit, so a floor can be rounded up to the next.
-        bases = [
-            0 if skips else min(row.values())
-            for row, skips in zip(table.prices, forest.may_skip, strict=True)
-        ]
-        gaps = {price - base for row, base in zip(table.prices, bases, strict=True) for price in row.values()}
-        self._base, self._unit = sum(bases), math.gcd(table.order_price, *gaps) or 1
+        rows = [list(row.values()) for row in table.prices]
+        bases = [0 if may_skip else row[0] for row, may_skip in zip(rows, self._forest.may_skip, strict=True)]
+        gaps = {price - base for row, base in zip(rows, bases, strict=True) for price in row}
+        self._base, self.unit = sum(bases), math.gcd(table.order_price, *gaps) or 1
+
         # Of calls that are alike in every way, only the first that is left need be tried.
-        self._twin_before = np.full(len(table.times) + 1, len(table.times))
-        for tool, assignment in self._assignments.items():
+        self._twin_before = np.full(self._unpaired + 1, self._unpaired)
+        for assignment in self._assignments.values():
             last: dict[object, int] = {}
             for call, prices in zip(assignment.calls.tolist(), assignment.prices.T, strict=True):
-                likeness = (tool, table.times[call], table.is_failed[call], prices.tobytes())
-                self._twin_before[call], last[likeness] = last.get(likeness, len(table.times)), call
+                likeness = (table.times[call], table.is_failed[call], prices.tobytes())
+                self._twin_before[call], last[likeness] = last.get(likeness, self._unpaired), call
 
-    def tighten(self, best_cost: float) -> None:
-        self._walks[1:] = [self._walks[-1].tightened(best_cost, best_cost - self._unit // 8)]
+    def start_tolling(self, ceiling: float) -> float:
+        """Returns a floor under the price of every pairing."""
+        self._tolled_walks = [self._plain_walk]
+        return min(self.options(Node([], [], threshold(self._table.steps[0], []), 0), ceiling))[0]
 
-    def options(
-        self, chosen: list[int], passed_on: list[int], earliest: int, spent: int, ceiling: float
-    ) -> list[tuple[float, int]]:
-        table, at = self._table, len(chosen)
+    def options(self, node: Node, ceiling: float) -> list[tuple[float, int]]:
+        table, chosen, at = self._table, node.chosen, len(node.chosen)
+        self.work += self._visit_work[at]
         own = self._assignments[table.tools[at]] if table.prices[at] else None
         floors = own.floors(chosen) if own else np.zeros(1)
         floors += sum(other.least(chosen) for other in self._assignments.values() if other is not own)
-        floors[:-1] += table.order_price * (self._forest.times[at] < earliest)
-        for walk in self._walks:
-            floors = np.maximum(floors, walk.floors(chosen, passed_on, earliest))
-        floors = np.ceil((spent + floors - self._base) / self._unit) * self._unit + self._base
+        floors[:-1] += table.order_price * (self._forest.times[at] < node.earliest)
+        floors = np.maximum(floors, self._plain_walk.floors(node))
 
-        calls = np.append(self._forest.calls[at], len(table.times))
-        is_gone = np.zeros(len(self._twin_before), np.bool_)
-        is_gone[[*chosen, len(table.times)]] = True
-        is_open = np.isfinite(floors) & (floors <= ceiling) & is_gone[self._twin_before[calls]]
+        calls = np.append(self._forest.calls[at], self._unpaired)
+        is_gone = np.zeros(self._unpaired + 1, np.bool_)
+        is_gone[[*chosen, self._unpaired]] = True
+        floors[~is_gone[self._twin_before[calls]]] = np.inf
+        if self._tolled_walks:
+            floors = self._with_tolls(node, floors, ceiling - node.spent)
+        floors = np.ceil((node.spent + floors - self._base) / self.unit) * self.unit + self._base
+        is_open = np.isfinite(floors) & (floors <= ceiling)
         return list(zip(floors[is_open].tolist(), calls[is_open].tolist(), strict=True))
+
+    def _with_tolls(self, node: Node, floors: Floats, ceiling: float) -> Floats:
+        """Raise the tolls of the calls that the walk reuses, to lift floors over the ceiling (Lagrange)."""
+        forest, at = self._forest, len(node.chosen)
+        best = walk = self._tolled_walks[at]
+        least_gap, pace = np.inf, 1.5
+        for _ in range(_LATER_TOLL_UPDATES if at else _FIRST_TOLL_UPDATES):
+            walked = walk.floors(node)
+            floors = np.maximum(floors, walked)
+            gaps = np.where(floors <= ceiling, ceiling - walked, -np.inf)
+            if (gap := gaps.max()) < 0:
+                break
+            if gap < least_gap:
+                best, least_gap = walk, gap
+            else:
+                pace *= 0.97
+            excess = walk.excess(node, int(gaps.argmax()))
+            if not excess.any():
+                break
+            tolls = walk.tolls + pace * (gap + self.unit / 2) / (excess * excess).sum() * excess
+            # Whole tolls keep every sum exact, so that the search goes the same way on every machine.
+            walk = Walk(forest, np.where(forest.must_take, tolls, np.maximum(tolls, 0)).round(), node.chosen)
+            self.work += (len(forest.calls) - at) * (_WORK_PER_STEP_WALKED + len(tolls) // _CELLS_PER_WORK)
+        self._tolled_walks[at + 1 :] = [best]
+        if not at:
+            self._tolled_walks[0] = best
+        return floors

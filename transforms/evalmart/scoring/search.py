@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple, Protocol
 
 from evalmart.scoring.order import threshold
-from evalmart.scoring.table import Table
+from evalmart.scoring.table import Node, Table
 
 # Work is counted, in about the time that it takes to weigh one option, and never timed: results repeat.
 QUICK_WORK = 1500
-TIGHT_WORK = (10_000, 100_000, 2_000_000)
+TIGHT_WORK = 50_000
+TOLLED_WORK = 2_000_000
 
 
 class Pairing(NamedTuple):
@@ -17,62 +18,64 @@ class Pairing(NamedTuple):
 
 
 class Floors(Protocol):
-    # What it takes to list the options of each step.
-    work: list[int]
+    # The work done so far.
+    work: int
 
-    def options(
-        self, chosen: list[int], passed_on: list[int], earliest: int, spent: int, ceiling: float
-    ) -> list[tuple[float, int]]:
+    def options(self, node: Node, ceiling: float) -> list[tuple[float, int]]:
         """Each call that the next step may take, after a floor under the price of the whole pairing."""
 
 
 def best_pairing(table: Table) -> Pairing:
     """Ties go to the smallest list of calls. Dearer floors are brought in only when cheaper ones fail."""
-    search = _Search(table)
+    search = _Search(table, math.inf)
     if search.run(_QuickFloors(table), QUICK_WORK):
         return Pairing(search.best, True)
 
     from evalmart.scoring.bounds import TightFloors
 
     floors = TightFloors(table)
-    for stage, work in enumerate(TIGHT_WORK):
-        if stage:
-            floors.tighten(search.best_cost)
-        # One descent is always paid for. It gives a pairing, and on an unordered path the best.
-        if search.run(floors, work + sum(floors.work)):
-            return Pairing(search.best, True)
-    return Pairing(search.best, False)
+    # One descent is always paid for. It gives a pairing, and on an unordered path the best.
+    if search.run(floors, floors.descent_work + TIGHT_WORK):
+        return Pairing(search.best, True)
+
+    # Tolls prune best under a low ceiling, so try each price in turn, from the least that is possible.
+    work, price = floors.work + TOLLED_WORK, floors.start_tolling(search.best_cost)
+    while (probe := _Search(table, price)).run(floors, work, price):
+        if probe.best:
+            return Pairing(probe.best, True)
+        price += floors.unit
+    return Pairing(probe.best or search.best, False)
 
 
 class _Search:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, ceiling: float) -> None:
         self.table = table
         self.best: list[int] = []
-        self.best_cost = math.inf
+        self.best_cost = ceiling
 
-    def run(self, floors: Floors, work: int) -> bool:
+    def run(self, floors: Floors, work: int, floor: float = -math.inf) -> bool:
         """Whether the search ended within its work. Either way `best` is the best pairing found."""
         self._floors, self._work = floors, work
-        self._descend([], [], 0, -math.inf)
-        return self._work >= 0
+        self._descend([], [], 0, floor)
+        return floors.work <= work
 
     def _descend(self, chosen: list[int], passed_on: list[int], spent: int, floor: float) -> None:
         table, at = self.table, len(chosen)
         if at == len(table.steps):
-            self.best, self.best_cost = chosen.copy(), spent
+            self.best, self.best_cost = chosen, spent
             return
-        self._work -= self._floors.work[at]
         earliest = threshold(table.steps[at], passed_on)
-        options = self._floors.options(chosen, passed_on, earliest, spent, self.best_cost)
+        options = self._floors.options(Node(chosen, passed_on, earliest, spent), self.best_cost)
         for least, call in sorted([(max(floor, least), call) for least, call in options]):
-            if self._work < 0 or (least, [*chosen, call]) > (self.best_cost, self.best):
+            taken = [*chosen, call]
+            if self._floors.work > self._work or (self.best and (least, taken) > (self.best_cost, self.best)):
                 return
             if call == len(table.times):
-                self._descend([*chosen, call], [*passed_on, earliest], spent, least)
+                self._descend(taken, [*passed_on, earliest], spent, least)
             else:
                 time = table.times[call]
                 price = table.prices[at][call] + table.order_price * (time < earliest)
-                self._descend([*chosen, call], [*passed_on, time], spent + price, least)
+                self._descend(taken, [*passed_on, time], spent + price, least)
 
 
 class _QuickFloors:
@@ -83,7 +86,7 @@ class _QuickFloors:
         self._required = {
             tool: [at for at in steps if table.is_required[at]] for tool, steps in self._rivals.items()
         }
-        self.work = [len(prices) + 1 for prices in table.prices]
+        self.work = 0
         self._later = [0] * (len(table.steps) + 1)
         for at in reversed(range(len(table.steps))):
             prices = table.prices[at]
@@ -91,10 +94,10 @@ class _QuickFloors:
             is_sure = prices and table.is_required[at] and len(self._required[table.tools[at]]) <= len(prices)
             self._later[at] = self._later[at + 1] + (least if is_sure else min(least, 0))
 
-    def options(
-        self, chosen: list[int], passed_on: list[int], earliest: int, spent: int, ceiling: float
-    ) -> list[tuple[float, int]]:
+    def options(self, node: Node, ceiling: float) -> list[tuple[float, int]]:
+        chosen, _, earliest, spent = node
         table, at = self._table, len(chosen)
+        self.work += len(table.prices[at]) + 1
         prices, rest, unpaired = table.prices[at], spent + self._later[at + 1], len(table.times)
         if not prices:
             return [(rest, unpaired)]

@@ -25,3 +25,13 @@ class Table(NamedTuple):
             if self.prices[at]:
                 steps.setdefault(tool, []).append(at)
         return steps
+
+
+class Node(NamedTuple):
+    """A pairing of the first steps."""
+
+    chosen: list[int]
+    # What each of them passes on to the steps that follow it, and so the next step's threshold.
+    passed_on: list[int]
+    earliest: int
+    spent: int

@@ -5,13 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from evalmart.scoring.arrays import NONE, Floats, Ints
+from evalmart.scoring.arrays import NONE, Bools, Floats, Ints
 from evalmart.scoring.assignment import Assignment
 from evalmart.scoring.order import FREE
-from evalmart.scoring.table import Table
-
-_TOLL_UPDATES = 200
-_UPDATES_AT_ONE_PACE = 10
+from evalmart.scoring.table import Node, Table
 
 
 class Forest:
@@ -43,72 +40,65 @@ class Forest:
 
 
 class Walk:
-    """Solved from the last step back, for every threshold that a step could have."""
+    """Solved from the last step back to the first open one, for every threshold that a step could have."""
 
-    def __init__(self, forest: Forest, tolls: Floats) -> None:
+    def __init__(self, forest: Forest, tolls: Floats, chosen: list[int]) -> None:
         self.forest, self.tolls = forest, tolls
         steps, order_price = forest.table.steps, forest.table.order_price
+        charges = np.append(tolls, 0)
+        charges[chosen] = np.inf
         # By step and by what it passes on: the least price of the steps that hang from it.
         self._below = np.zeros((len(steps) + 1, len(forest.span)))
         # By step and by what it is passed: the same, with its own price.
         self._own = np.zeros((len(steps), len(forest.span)))
         self._taking = forest.prices.copy()
-        for at in reversed(range(len(steps))):
+        for at in reversed(range(len(chosen), len(steps))):
             below, earliest = self._below[at], (forest.span | steps[at].is_written) - FREE
-            self._taking[at] = forest.prices[at] + tolls[forest.calls[at]] + below[forest.passes[at] - FREE]
+            self._taking[at] = forest.prices[at] + charges[forest.calls[at]] + below[forest.passes[at] - FREE]
             least = np.full(len(forest.span), np.inf)
             np.minimum.at(least, forest.times[at] - FREE, self._taking[at])
             least = np.minimum.accumulate(least[::-1])[::-1]
             least = np.minimum(least[earliest], least[0] + order_price)
             self._own[at] = np.minimum(least, below[earliest]) if forest.may_skip[at] else least
             self._below[forest.parents[at]] += self._own[at]
-        self.value = self._below[NONE, 0] - tolls.sum()
 
-    def floors(self, chosen: list[int], passed_on: list[int], earliest: int) -> Floats:
+    def floors(self, node: Node) -> Floats:
         """The least price of the open steps, for each call that the next might take, and lastly for none."""
-        forest, at = self.forest, len(chosen)
-        is_left = np.append(forest.last_taker >= at, False)
-        is_left[chosen] = False
-        rest = -self.tolls[is_left[:-1]].sum()
-        for later in range(at + 1, len(forest.parents)):
-            if forest.parents[later] < at:
-                known = [passed_on[step] for step in forest.table.steps[later].after if step < at]
-                rest += self._own[later, max(known, default=FREE) - FREE]
-        floors: Floats = self._options(at, earliest) + rest
+        at, passed_on = len(node.chosen), node.passed_on
+        rest = -self.tolls[self._is_left(node.chosen)].sum()
+        for later in range(at + 1, len(self._own)):
+            if self.forest.parents[later] < at:
+                rest += self._own[later, self._known_threshold(later, passed_on) - FREE]
+        floors: Floats = self._options(at, node.earliest) + rest
         return floors
 
-    def tightened(self, ceiling: float, enough: float) -> "Walk":
-        """Raise the tolls of the calls that are reused, towards a value of `ceiling` (Lagrange's method)."""
-        best = walk = self
-        pace, stalled, must_take = 1.5, 0, self.forest.must_take
-        for _ in range(_TOLL_UPDATES):
-            excess = walk._uses() - 1.0
-            excess[(excess < 0) & (walk.tolls <= 0) & ~must_take] = 0
-            if not excess.any() or best.value >= enough:
-                break
-            tolls = walk.tolls + pace * (ceiling - walk.value) / (excess * excess).sum() * excess
-            # Whole tolls keep every sum exact, so that the search goes the same way on every machine.
-            walk = Walk(self.forest, np.where(must_take, tolls, np.maximum(tolls, 0)).round())
-            if walk.value > best.value:
-                best = walk
-            elif (stalled := stalled + 1) % _UPDATES_AT_ONE_PACE == 0:
-                pace *= 0.7
-        return best
-
-    def _uses(self) -> Ints:
-        """How often the cheapest walk takes each call."""
-        forest = self.forest
-        uses = np.zeros(len(self.tolls), np.int64)
-        passed_on: list[int] = []
-        for at, (step, parent) in enumerate(zip(forest.table.steps, forest.parents, strict=True)):
-            earliest = (FREE if parent == NONE else passed_on[parent]) | step.is_written
-            choice = self._options(at, earliest).argmin()
-            if choice == len(forest.calls[at]):
-                passed_on.append(earliest)
+    def excess(self, node: Node, first: int) -> Floats:
+        """How much too often the cheapest walk through option `first` takes each call."""
+        forest, chosen, passed_on = self.forest, node.chosen, node.passed_on
+        excess, passes = -1.0 * self._is_left(chosen), passed_on.copy()
+        for at in range(len(chosen), len(self._own)):
+            if forest.parents[at] < len(chosen):
+                earliest = self._known_threshold(at, passed_on)
             else:
-                uses[forest.calls[at][choice]] += 1
-                passed_on.append(int(forest.passes[at][choice]))
-        return uses
+                earliest = passes[forest.parents[at]] | forest.table.steps[at].is_written
+            choice = first if at == len(chosen) else int(self._options(at, earliest).argmin())
+            if choice == len(forest.calls[at]):
+                passes.append(earliest)
+            else:
+                excess[forest.calls[at][choice]] += 1
+                passes.append(int(forest.passes[at][choice]))
+        excess[(excess < 0) & (self.tolls <= 0) & ~forest.must_take] = 0
+        return excess
+
+    def _is_left(self, chosen: list[int]) -> Bools:
+        is_left = np.append(self.forest.last_taker >= len(chosen), False)
+        is_left[chosen] = False
+        return is_left[:-1]
+
+    def _known_threshold(self, at: int, passed_on: list[int]) -> int:
+        step = self.forest.table.steps[at]
+        known = [passed_on[before] for before in step.after if before < len(passed_on)]
+        return max(known, default=FREE) | step.is_written
 
     def _options(self, at: int, earliest: int) -> Floats:
         forest = self.forest
