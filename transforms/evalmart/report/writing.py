@@ -21,6 +21,7 @@ def write_report(
     if lang not in (None, *get_args(Language)):
         raise RefusedError(f"There is no report in {lang!r}. Choose en or zh.")
     eval_id = snapshot.evaluation(eval_id or _newest(snapshot))["eval_id"]
+    baseline = baseline and snapshot.evaluation(baseline)["eval_id"]
     usual_lang = snapshot.settings.report.lang
     # Another language or baseline gets a file of its own, which `run` won't overwrite.
     options = [*(["vs", baseline] if baseline else []), *([lang] if lang and lang != usual_lang else [])]
