@@ -41,7 +41,7 @@ function answerView(run) {
     run.answer ? said(run.answer) : note(say("no_answer")),
     run.error && item(pill(named("agent_error"), "bad"), element("pre", run.error)),
     run.grade
-      ? item(codePill(run.grade), note(present([named(run.grade_source), run.grade_judge, run.grade_reason && named(run.grade_reason)]).join(" · ")))
+      ? item(codePill(run.grade), note(present([say("graded_by", { source: named(run.grade_source) }), run.grade_judge, run.grade_reason && named(run.grade_reason)]).join(" · ")))
       : note(say("not_graded")),
     run.feedback && item(pill(say("feedback")), said(run.feedback)),
   );

@@ -6,8 +6,10 @@ from evalmart.report.banner import traffic_banner, ungated_banner
 from evalmart.report.blocks import TONES
 from evalmart.report.breakdowns import failures_section, slices_section, tools_section
 from evalmart.report.dimensions import dimensions, metrics_section
+from evalmart.report.eval_set import mining_section, set_section
 from evalmart.report.facets import facets
 from evalmart.report.fixes import top_fixes
+from evalmart.report.judges import judges_section
 from evalmart.report.page import render
 from evalmart.report.quality import quality_section
 from evalmart.report.runs import shown_runs
@@ -24,6 +26,9 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         tools_section(subject),
         failures_section(subject),
         metrics_section(subject),
+        judges_section(subject),
+        set_section(subject),
+        mining_section(subject.snapshot, words),
         quality_section(subject),
     ]
     return render(

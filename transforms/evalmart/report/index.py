@@ -6,6 +6,7 @@ from urllib.parse import quote
 import polars as pl
 
 from evalmart.report.blocks import Row, Width, card, section, table
+from evalmart.report.eval_set import mining_section, sets_section
 from evalmart.report.names import file_name
 from evalmart.report.page import render
 from evalmart.report.quality import rejections_card
@@ -55,6 +56,8 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
         section("offline", [card(words, "evaluations", offline_table)]),
         section("trends", (card(words, "set_trend", chart, width, set_name=name) for name, chart in trends)),
         section("production", [card(words, "traffic", production_table)]),
+        sets_section(snapshot, words),
+        mining_section(snapshot, words),
         section("quality", [rejections_card(snapshot, words, pl.lit(True))]),
     ]
     facts = {"eval_count": evals.height, "run_count": evals["run_count"].sum()}

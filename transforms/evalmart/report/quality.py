@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from evalmart.masking import mask
-from evalmart.report.blocks import MAX_TABLE_ROWS, Card, Row, Section, card, code_pill, section, table
+from evalmart.report.blocks import Card, Row, Section, card, code_pill, section, table
+from evalmart.report.listing import listing
 from evalmart.report.source import Subject
 from evalmart.report.wording import Words
 from evalmart.warehouse.snapshot import Snapshot
@@ -29,10 +29,11 @@ def quality_section(subject: Subject) -> Section:
 
 def rejections_card(snapshot: Snapshot, words: Words, where: pl.Expr) -> Card | None:
     rejected = snapshot.scan("rejected_rows").filter(where).collect()
-    newest = rejected.sort("rejected_at", descending=True, maintain_order=True).head(MAX_TABLE_ROWS)
-    rows = mask(newest, ["reason"], snapshot.settings.masking).to_dicts()
+    newest = rejected.sort("rejected_at", descending=True, maintain_order=True)
     names = ["file", "row", "column_name", "reason"]
-    return card(words, "rejected", table(words, rows, names, source="rejected_rows", total=rejected.height))
+    return card(
+        words, "rejected", listing(snapshot, words, "rejected_rows", newest, names, masked=["reason"])
+    )
 
 
 def _check_row(words: Words, check: Row) -> Row:

@@ -1,0 +1,31 @@
+"""Any relation's rows as a table: cut short, masked, and with our own codes in the reader's language."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from evalmart.contracts import contract
+from evalmart.masking import mask
+from evalmart.report.blocks import MAX_TABLE_ROWS, TONES, Row, Table, code_pill, table
+from evalmart.report.wording import Words
+from evalmart.warehouse import Snapshot
+
+
+def listing(
+    snapshot: Snapshot,
+    words: Words,
+    relation: str,
+    rows: pl.DataFrame,
+    names: Sequence[str],
+    *,
+    masked: Sequence[str] = (),
+    link: Callable[[Row], str | None] | None = None,
+) -> Table | None:
+    declared = contract(relation).columns
+    coded = [name for name in names if name in declared and declared[name].values]
+    first = mask(rows.head(MAX_TABLE_ROWS), masked, snapshot.settings.masking).to_dicts()
+    for row in first:
+        for name in coded:
+            if code := row[name]:
+                row[name] = code_pill(words, code) if code in TONES else words.code(code)
+    return table(words, first, names, link=link, source=relation, total=rows.height)
