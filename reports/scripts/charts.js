@@ -13,6 +13,8 @@
     return end < 0 ? text : `${characters.slice(0, end).join("")}…`;
   }
 
+  const outside = (text) => ({ text, textposition: "outside", constraintext: "none" });
+
   function trace(spec, series) {
     const places = spec.labels.map((_, place) => place);
     const shared = {
@@ -27,14 +29,18 @@
     }
     if (spec.kind === "columns") return { ...shared, type: "bar", x: places, y: series.values };
     const bar = { ...shared, type: "bar", orientation: "h", y: places, x: series.values };
-    if (spec.kind === "stacks") return bar;
+    if (spec.kind === "stacks") {
+      if (series !== spec.series.at(-1)) return bar;
+      const totals = places.map((place) => spec.series.reduce((sum, { values }) => sum + values[place], 0));
+      return { ...bar, ...outside(totals.map((total) => total.toLocaleString("en"))) };
+    }
     // An unmeasured bar has no length, but still says so.
-    return { ...bar, x: series.values.map((value) => value ?? 0), text: series.texts, textposition: "outside", constraintext: "none" };
+    return { ...bar, x: series.values.map((value) => value ?? 0), ...outside(series.texts) };
   }
 
   function layout(spec, width) {
     const isUpright = spec.kind === "lines" || spec.kind === "columns";
-    const every = isUpright ? Math.ceil(spec.labels.length / Math.max(2, Math.floor(width / 85))) : 1;
+    const every = isUpright ? Math.ceil(spec.labels.length / Math.max(2, Math.floor(width / 76))) : 1;
     const ticks = spec.labels.map((_, place) => place).filter((place) => (spec.labels.length - 1 - place) % every === 0);
     const room = isUpright ? Math.max(12, width / ticks.length / 9) : width / 17;
     const axis = { fixedrange: true, automargin: true, zeroline: false, ticklabelstandoff: 6 };
@@ -47,11 +53,11 @@
       range: isUpright ? [-0.5, spec.labels.length - 0.5] : [spec.labels.length - 0.5, -0.5],
     };
     const values = { ...axis, gridcolor: colour("wash"), rangemode: "tozero", nticks: 5, tickformat: spec.is_rate ? ".0%" : "" };
-    if (spec.kind === "bars") values.visible = false;
+    values.visible = isUpright;
     if (spec.kind === "bars" && spec.is_rate) values.range = [0, 1];
     return {
       font: { family: style.fontFamily, size: 12, color: colour("soft") },
-      margin: { l: 8, r: spec.kind === "bars" ? 52 : 12, t: 8, b: 8 },
+      margin: { l: 8, r: isUpright ? 12 : 52, t: 8, b: 8 },
       barmode: spec.kind === "bars" ? "group" : "stack",
       bargap: 0.3,
       barcornerradius: 2,

@@ -67,9 +67,8 @@ class Chart:
     def height(self) -> int:
         if self.kind in ("lines", "columns"):
             return 190
-        if self.kind == "stacks":
-            return 40 + 28 * len(self.labels)
-        return 16 + len(self.labels) * (14 + 14 * len(self.series))
+        bars_per_label = len(self.series) if self.kind == "bars" else 1
+        return 16 + len(self.labels) * (14 + 14 * bars_per_label)
 
     @property
     def spec(self) -> dict[str, Any]:

@@ -132,6 +132,6 @@ def _worst_first(run: dict[str, Any]) -> tuple[int, ...]:
         "failed" not in tags["status"],
         "severe" not in tags["flag"],
         "negative" not in tags["sentiment"],
-        not tags["failed_tool"] or "passed" in tags["status"],
+        not (tags["failed_tool"] and "unmeasured" in tags["status"]),
         run["attempt"],
     )

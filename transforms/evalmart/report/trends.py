@@ -69,4 +69,4 @@ def _days_card(subject: Subject) -> Card | None:
         )
         for sentiment, colour in {"negative": "bad", "positive": "accent", "no_feedback": "baseline"}.items()
     ]
-    return card(words, "days", Chart("columns", days["day"].to_list(), stacks), "half")
+    return card(words, "days", Chart("columns", days["day"].to_list(), stacks))
