@@ -9,21 +9,24 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock, Timeout
 
+from evalmart.collecting.planning import KEY
 from evalmart.collecting.replies import Run
-from evalmart.collecting.requests import KEY
 from evalmart.collecting.running import STAMPED
 from evalmart.core.errors import RefusedError
-from evalmart.readers import ReadOptions, read
+from evalmart.core.settings import Settings
+from evalmart.readers import Batch, options_for, read
 from evalmart.readers.vocabulary import fold_name, other_names
 
-_KEPT_ON_FAILURE = (*STAMPED, "system", "started_at", "latency_ms")
+_CONTENT = ("answer", "calls", "messages", "error")
 _NO_RUN = "it has no answer, calls or messages"
 
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "runs.jsonl"
-        self._answer_names = [fold_name(name) for name in other_names("run", "answer")]
+        self._fields = {
+            fold_name(name): field for field in _CONTENT for name in (*other_names("run", field), field)
+        }
 
     def eval_id(self) -> str | None:
         """The evaluation that an interrupted collection was making."""
@@ -33,19 +36,20 @@ class Journal:
         rows = [[run[name] for name in KEY] for run in self._runs()]
         return pl.DataFrame(rows, dict(zip(KEY, [pl.String, pl.Int64, pl.Int64], strict=True)), orient="row")
 
-    def record(self, runs: Iterable[Run]) -> Iterator[Run]:
-        """Pass the runs on, each once it is in the file."""
+    def record(self, runs: Iterable[Run]) -> None:
         with self.path.open("ab") as stream:
             stream.truncate(sum(map(len, self._lines())))
             for run in runs:
-                stream.write(_line(self._with_answer(run)))
+                stream.write(_line(self._named(run)))
                 stream.flush()
-                yield run
 
-    def fail_unreadable(self, options: ReadOptions) -> None:
+    def batches(self, settings: Settings) -> Iterator[Batch]:
+        return read(self.path, "run", options_for(settings, format="native"))
+
+    def fail_unreadable(self, settings: Settings) -> None:
         """A reply that loading would set aside becomes a failed run, since a missing one hides a fault."""
         reasons: dict[int, str] = {}
-        for batch in read(self.path, "run", options):
+        for batch in self.batches(settings):
             bare = batch.rows.filter(pl.all_horizontal(pl.col("answer", "calls", "error").is_null()))
             reasons |= dict.fromkeys(bare["source_row"], _NO_RUN)
             reasons |= {row: f"{column or 'it'}: {reason}" for row, column, reason in batch.rejected.rows()}
@@ -59,13 +63,13 @@ class Journal:
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
 
-    def _with_answer(self, run: Run) -> Run:
+    def _named(self, run: Run) -> Run:
         """A file's column has one name, and one agent may reply in text and with an `output` by turns."""
-        if "answer" in run:
-            return run
-        names = {fold_name(name): name for name in run}
-        given = next((names[name] for name in self._answer_names if name in names), None)
-        return {"answer" if name == given else name: value for name, value in run.items()}
+        named = dict(run)
+        for name in run:
+            if (field := self._fields.get(fold_name(name))) and field not in named:
+                named[field] = named.pop(name)
+        return named if any(field in named for field in _CONTENT) else _failed(run, _NO_RUN)
 
     def _lines(self) -> Iterator[bytes]:
         """A kill may have cut the last line short."""
@@ -82,8 +86,10 @@ def _line(run: Run) -> bytes:
 
 
 def _failed(run: Run, reason: str) -> Run:
-    kept = {name: run[name] for name in _KEPT_ON_FAILURE if name in run}
-    reply = {name: value for name, value in run.items() if name not in kept}
+    kept = {name: run[name] for name in STAMPED}
+    if isinstance(run.get("system"), str):
+        kept["system"] = run["system"]
+    reply = {name: value for name, value in run.items() if name not in (*kept, "started_at", "latency_ms")}
     shown = json.dumps(reply, ensure_ascii=False)[:500]
     return kept | {"error": f"The reply is not a run ({reason}): {shown}"}
 

@@ -1,21 +1,25 @@
 """Puts requests to an agent, a few at a time, and hands on each run as it ends."""
 
+import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from datetime import datetime
 
 from evalmart.collecting.agents import Agent
 from evalmart.collecting.replies import AgentError, Request, Run, described
 
+log = logging.getLogger(__name__)
+
+_PROGRESS_SECONDS = 10
 # Whatever the reply says, these are the request's.
 STAMPED = ("eval_id", "set_name", "set_version", "sample_id", "variant", "trial", "query")
 
 
 def run_all(
     agent: Agent, requests: Iterator[Request], concurrency: int, timeout: float, now: Callable[[], datetime]
-) -> Iterator[Run]:
+) -> Generator[Run, None, None]:
     """Once the caller stops, nothing more is asked, and the runs under way are dropped, not failed."""
     ended: queue.SimpleQueue[Run | BaseException | None] = queue.SimpleQueue()
     turn, stopped = threading.Lock(), threading.Event()
@@ -43,6 +47,16 @@ def run_all(
                 yield outcome
     finally:
         stopped.set()
+
+
+def with_progress(runs: Iterator[Run], total: int) -> Iterator[Run]:
+    told_at, failed = time.monotonic(), 0
+    for done, run in enumerate(runs, 1):
+        yield run
+        failed += bool(run.get("error"))
+        if time.monotonic() - told_at >= _PROGRESS_SECONDS:
+            told_at = time.monotonic()
+            log.info("%d of %d runs, %d with an error.", done, total, failed)
 
 
 def _run(agent: Agent, request: Request, timeout: float, now: Callable[[], datetime]) -> Run:
