@@ -1,7 +1,96 @@
 """Removing data for good."""
 
-from evalmart.api.base import WorkspaceBase
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from evalmart.api.base import AnyPath, WorkspaceBase
+from evalmart.api.report import ReportApi
+from evalmart.core.errors import RefusedError
+from evalmart.warehouse import Transaction, open_transaction
+
+if TYPE_CHECKING:
+    from evalmart.curation.purge import Erasure
+
+
+@dataclass(frozen=True)
+class PurgeResult:
+    # For each table, the rows that held the value or came from the file.
+    rows: dict[str, int]
+    # What now stands for the value.
+    placeholder: str | None
+    # Files in reports/ that may still hold the data: ones that can't be cleaned or made again.
+    unchecked: list[Path]
 
 
 class PurgeApi(WorkspaceBase):
-    pass
+    def purge(
+        self, value: str | None = None, *, file: AnyPath | None = None, dry_run: bool = False
+    ) -> PurgeResult:
+        """Remove a value, in any spelling, or all that a loaded file brought: from history and reports too.
+
+        It can't be undone. Files in landing/ stay as they are, and `run` doesn't bring the data back.
+        """
+        from evalmart.curation.candidates import mine
+        from evalmart.curation.purge import erase_everywhere
+        from evalmart.curation.purge_copies import clean_reports, remove_stored_copies
+
+        if (value is None) == (file is None):
+            raise RefusedError("Give either a value or --file FILE.")
+        reports = cast(ReportApi, self)
+        if dry_run:
+            with open_transaction(self.path, self.settings, self.now) as transaction:
+                rows, erasure = _purge_sources(transaction, value, file)
+            return PurgeResult(dict(rows), erasure and erasure.placeholder, [])
+        with self._change("purge") as transaction:
+            rows, erasure = _purge_sources(transaction, value, file)
+            if rows["candidate_wordings"] or (file and rows and transaction.parts("candidate_wordings")):
+                mine(transaction)
+            if erasure:
+                self._build(transaction)
+                erase_everywhere(transaction, erasure, "derived")
+        # Even if no table held it: a replaced file may, or an earlier purge may have been killed here.
+        with self._change("purge") as transaction:
+            remove_stored_copies(transaction)
+            reports._discard_reports()
+            unchecked = clean_reports(self.path, erasure)
+        reports._refresh_reports()
+        return PurgeResult(dict(rows), erasure and erasure.placeholder, unchecked)
+
+    @contextmanager
+    def _change(self, command: str) -> Iterator[Transaction]:
+        with super()._change(command) as transaction:
+            yield transaction
+            # Naming a purged file loads it again, as after a change to the masking settings.
+            if command.startswith("ingest") and transaction.parts("purged_rows"):
+                from evalmart.curation.purge_files import let_in
+
+                let_in(transaction)
+
+    def _build(self, transaction: Transaction) -> None:
+        """Every change passes here, so what was purged has no way back in."""
+        if transaction.parts("purged_rows"):
+            from evalmart.curation.purge_files import keep_out
+
+            keep_out(transaction)
+        if transaction.parts("purged_values"):
+            from evalmart.curation.purge import erase_again
+
+            erase_again(transaction)
+        super()._build(transaction)
+
+
+def _purge_sources(
+    transaction: Transaction, value: str | None, file: AnyPath | None
+) -> tuple[Counter[str], "Erasure | None"]:
+    from evalmart.curation.purge import erase_everywhere, remember
+    from evalmart.curation.purge_files import loaded_name, purge_file
+    from evalmart.masking.erasure import essence
+
+    if value is None:
+        return purge_file(transaction, loaded_name(transaction, Path(file or ""))), None
+    erasure = remember(transaction, essence(value, transaction.settings.masking))
+    return erase_everywhere(transaction, erasure, "source"), erasure

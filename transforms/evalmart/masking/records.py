@@ -40,7 +40,7 @@ def mask(frame: pl.DataFrame, columns: Sequence[str], settings: MaskingSettings)
     frame = frame.with_columns(
         pl.col(name).cast(pl.String) for name in named if frame[name].dtype.is_integer()
     )
-    frame = frame.with_columns(_digests(frame[name], frame[name], settings.salt) for name in ids)
+    frame = frame.with_columns(as_digests(frame[name], frame[name], settings.salt) for name in ids)
     chosen = list(dict.fromkeys(name for name in [*columns, *whole] if name in frame.columns))
     if frame.is_empty() or not chosen:
         return frame
@@ -53,12 +53,12 @@ def pseudonym(ids: pl.Expr, settings: MaskingSettings) -> pl.Expr:
     def replaced(values: pl.Series) -> pl.Series:
         distinct = values.unique().drop_nulls()
         masked = mask(distinct.to_frame("text"), ["text"], settings.model_copy(update={"columns": []}))
-        return _digests(values, distinct.filter(distinct != masked["text"]), settings.salt)
+        return as_digests(values, distinct.filter(distinct != masked["text"]), settings.salt)
 
     return ids.map_batches(replaced, pl.String)
 
 
-def _digests(ids: pl.Series, personal: pl.Series, salt: str) -> pl.Series:
+def as_digests(ids: pl.Series, personal: pl.Series, salt: str) -> pl.Series:
     personal = personal.filter(~personal.str.contains(_PSEUDONYM)).unique()
     digests = [
         "anon-" + hashlib.sha256((salt + value).encode()).hexdigest()[:20].translate(_AS_LETTERS)

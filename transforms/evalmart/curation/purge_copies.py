@@ -1,0 +1,44 @@
+"""The copies of purged data outside the current tables: replaced files, caches and reports."""
+
+import html
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from evalmart.curation.purge import Erasure
+from evalmart.masking.erasure import erase
+from evalmart.warehouse import Snapshot
+from evalmart.warehouse.catalog import CATALOG_FILE
+from evalmart.warehouse.manifest import FOLDER
+from evalmart.warehouse.transaction import remove_unlisted_files
+
+_TEXT_SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".xml", ".csv", ".html")
+
+
+def remove_stored_copies(committed: Snapshot) -> None:
+    """The caller holds the writer lock, and makes the catalog afresh."""
+    root = committed.root
+    # Whatever their dates, as the file system's clock may be ahead.
+    remove_unlisted_files(committed, older_than_hours=-float("inf"))
+    for stale in (root / CATALOG_FILE, root / f"{CATALOG_FILE}.wal", *(root / FOLDER).glob("*.tmp*")):
+        stale.unlink(missing_ok=True)
+    if (root / "cache").exists():
+        shutil.rmtree(root / "cache")
+
+
+def clean_reports(root: Path, erasure: Erasure | None) -> list[Path]:
+    """Erase the value from the text files that others saved in reports/. Return those that need a look."""
+    unread = []
+    for path in sorted(path for path in (root / "reports").rglob("*") if path.is_file()):
+        if erasure and path.suffix.lower() in _TEXT_SUFFIXES:
+            text = path.read_bytes().decode(errors="replace")
+            lines = pl.DataFrame({"text": text.split("\n") if path.suffix == ".jsonl" else [text]})
+            erased = erase(lines, erasure.value, erasure.placeholder)
+            if erased is not lines:
+                path.write_bytes("\n".join(erased["text"]).encode())
+            if erasure.holds(pl.DataFrame({"text": map(html.unescape, erased["text"])})):
+                unread.append(path)
+        else:
+            unread.append(path)
+    return unread
