@@ -43,8 +43,6 @@ class Table:
     is_spreadsheet: bool = False
     # The whole file is one JSON value, so the records inside it are counted in place of lines.
     is_document: bool = False
-    # How much JSON text the records were parsed from.
-    text_bytes: int = 0
 
     def names(self) -> list[str]:
         return list(self.content) if isinstance(self.content, dict) else keys_of(self.content)
@@ -76,31 +74,6 @@ class Table:
             part = slice(start, start + step)
             problems = [] if start else self.problems
             yield replace(self, rows=self.rows[part], content=self.content[part], problems=problems)
-
-
-def merged(tables: Iterable[Table]) -> Iterator[Table]:
-    """Small tables of parsed records, joined until they are worth the fixed cost of a batch."""
-    held: list[Table] = []
-    for table in tables:
-        held.append(table)
-        is_full = sum(len(part.rows) + len(part.problems) for part in held) >= BATCH_ROWS
-        if is_full or not table.text_bytes or sum(part.text_bytes for part in held) >= BATCH_TEXT_BYTES:
-            yield _joined(held)
-            held = []
-    if held:
-        yield _joined(held)
-
-
-def _joined(tables: list[Table]) -> Table:
-    if len(tables) == 1:
-        return tables[0]
-    return replace(
-        tables[0],
-        rows=[row for table in tables for row in table.rows],
-        content=[record for table in tables for record in table.records()],
-        problems=[problem for table in tables for problem in table.problems],
-        text_bytes=sum(table.text_bytes for table in tables),
-    )
 
 
 def keys_of(records: Iterable[Record]) -> list[str]:

@@ -15,6 +15,7 @@ from evalmart.readers.files.text import codec_name, text_of
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import (
     BATCH_ROWS,
+    BATCH_TEXT_BYTES,
     MB,
     TOO_LARGE,
     BadValueError,
@@ -25,8 +26,6 @@ from evalmart.readers.table import (
 from evalmart.readers.values import parse_json
 
 _LINES_TO_TELL = 5
-# Little enough to stay in the processor's cache until a format has read it.
-_TABLE_BYTES = MB // 4
 
 
 def json_tables(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
@@ -107,13 +106,11 @@ def _tables(pieces: Iterable[tuple[int, bytes | None]], *, is_document: bool) ->
                 records += inner
         except BadValueError as error:
             problems.append(Problem(row, None, str(error)))
-        count = len(rows) + len(problems)
-        # A long first record waits for the next, so that it isn't taken for the whole file.
-        if (size >= _TABLE_BYTES and (row > 1 or not is_document)) or count >= BATCH_ROWS:
-            yield Table(rows, records, problems, is_document=is_document, text_bytes=size)
+        if size >= BATCH_TEXT_BYTES or len(rows) + len(problems) >= BATCH_ROWS:
+            yield Table(rows, records, problems, is_document=is_document)
             rows, records, problems, size = [], [], [], 0
     if rows or problems:
-        yield Table(rows, records, problems, is_document=is_document, text_bytes=size)
+        yield Table(rows, records, problems, is_document=is_document)
 
 
 def _records_in(value: Any) -> list[Record]:

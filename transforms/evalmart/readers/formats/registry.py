@@ -9,7 +9,7 @@ from evalmart.readers.formats import adk, chat, deepeval, inspect_logs, langsmit
 from evalmart.readers.formats.conversion import expanded
 from evalmart.readers.formats.layouts import unwrapper
 from evalmart.readers.options import ReadOptions
-from evalmart.readers.table import Problem, Record, Table, merged
+from evalmart.readers.table import Problem, Record, Table
 from evalmart.readers.traces import langfuse, langsmith, otel
 from evalmart.readers.vocabulary import TRANSCRIPT_KINDS
 
@@ -56,8 +56,8 @@ _KIND_WORDS = {"run": "runs", "sample": "an eval set", "record": "logs", "judgme
 
 def recognised(tables: Iterator[Table], kind: str, options: ReadOptions) -> tuple[Format, Iterable[Table]]:
     """The file's format, and its tables in our field names."""
-    chosen = _named(options.format, kind)
     first = _first_with_rows(tables)
+    chosen = _named(options.format, kind)
     format = _recognise(first, chosen or _for_kind(kind))
     if format is None and (unwrap := unwrapper(first, kind)):
         _refuse_another_kind(first, kind, options)
@@ -65,11 +65,7 @@ def recognised(tables: Iterator[Table], kind: str, options: ReadOptions) -> tupl
         first = _first_with_rows(tables)
         format = _recognise(first, chosen or _for_kind(kind))
     format = format or (chosen[0] if chosen else NATIVE)
-    tables = chain([first], tables)
-    # Spans stand alone, while other formats look across their records.
-    if format.gives_spans:
-        return format, merged(format.rows(tables, kind, options))
-    return format, format.rows(merged(tables), kind, options)
+    return format, format.rows(chain([first], tables), kind, options)
 
 
 def other_kind_hint(table: Table, kind: str) -> str | None:
