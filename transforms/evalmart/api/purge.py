@@ -44,7 +44,7 @@ class PurgeApi(WorkspaceBase):
         if dry_run:
             with open_transaction(self.path, self.settings, self.now) as transaction:
                 rows, erasure = _purge_sources(transaction, value, file)
-            return PurgeResult(dict(rows), erasure and erasure.placeholder, [])
+            return PurgeResult(dict(rows), erasure.placeholder if erasure else None, [])
         with self._change("purge") as transaction:
             rows, erasure = _purge_sources(transaction, value, file)
             if rows["candidate_wordings"] or (file and rows and transaction.parts("candidate_wordings")):
@@ -58,7 +58,7 @@ class PurgeApi(WorkspaceBase):
             reports._discard_reports()
             unchecked = clean_reports(self.path, erasure)
         reports._refresh_reports()
-        return PurgeResult(dict(rows), erasure and erasure.placeholder, unchecked)
+        return PurgeResult(dict(rows), erasure.placeholder if erasure else None, unchecked)
 
     @contextmanager
     def _change(self, command: str) -> Iterator[Transaction]:

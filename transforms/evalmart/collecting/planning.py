@@ -54,7 +54,7 @@ class Plan:
         """One row per run still to make. Every question is asked once before any is asked again."""
         self._check_evaluation(eval_id, system)
         stored = self._snapshot.read("runs", evals=[eval_id], columns=KEY)
-        others = pl.col("variants").fill_null([]).list.head(None if has_variants else 0)
+        others = pl.when(has_variants).then("variants").fill_null([])
         wordings = (
             self._samples.select(_GIVEN)
             .with_columns(self._samples.select(query=pl.concat_list("query", others)))

@@ -1,9 +1,12 @@
 """Which columns of real traffic are masked as it loads."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from evalmart.core.settings import Settings
 from evalmart.masking import mask, pseudonym
+from evalmart.warehouse import Snapshot
 
 
 def masked_records(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -20,3 +23,21 @@ def _masked(rows: pl.DataFrame, texts: list[str], ids: list[str], settings: Sett
     return mask(rows, texts, settings.masking).with_columns(
         pseudonym(pl.col(name), settings.masking) for name in ids
     )
+
+
+def masked_problems(problems: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """A reason may list a file's columns, which in a file with no header are its first row."""
+    return mask(problems, ["column_name", "reason"], settings.masking)
+
+
+def impersonal_columns(types: Mapping[str, str], settings: Settings) -> dict[str, str]:
+    """The user's own columns, less those whose very name is masked in `extra`."""
+    names = pl.DataFrame({"": list(types)}, {"": pl.String})
+    return {name: types[name] for name in mask(names, [""], settings.masking)[""] if name in types}
+
+
+def with_production_ids(rows: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
+    """Rows that refer to production runs, with the ids that those runs were stored under."""
+    production = snapshot.read("evals").filter(kind="production")["eval_id"].implode()
+    given = pl.when(pl.col("eval_id").is_in(production)).then("sample_id")
+    return rows.with_columns(sample_id=pl.coalesce(pseudonym(given, snapshot.settings.masking), "sample_id"))
