@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 Hashes = NDArray[np.uint64]
 
 NONE = -1
+NEVER = np.iinfo(np.int64).max
 
 
 def offsets(counts: Ints) -> Ints:
@@ -38,7 +39,7 @@ def marked(rows: Ints, size: int) -> Bools:
 
 
 def min_by(groups: Ints, values: Ints, size: int) -> Ints:
-    least = np.full(size, np.iinfo(np.int64).max)
+    least = np.full(size, NEVER)
     np.minimum.at(least, groups, values)
     return least
 
@@ -56,17 +57,28 @@ def is_new(*columns: NDArray[Any]) -> Bools:
     return differs
 
 
-def look_up(keys: Ints, known: Ints) -> Ints:
+def look_up(keys: Ints | Hashes, known: Ints | Hashes) -> Ints:
     """The place of each key in `known`, or NONE."""
     table = pl.DataFrame({"key": known}).with_row_index()
     found = pl.DataFrame({"key": keys}).join(table, on="key", how="left", maintain_order="left")
     return found["index"].cast(pl.Int64).fill_null(NONE).to_numpy()
 
 
-def distinct(keys: NDArray[Any]) -> tuple[Ints, Ints]:
+def distinct(keys: Hashes) -> tuple[Ints, Ints]:
     """One row for each distinct key, and for every row the place of its key among those."""
-    rows = pl.Series(keys).arg_unique().to_numpy().astype(np.int64)
-    return rows, look_up(keys, keys[rows])
+    order = np.argsort(keys)
+    is_first = is_new(keys[order])
+    example = np.empty(len(keys), np.int64)
+    example[order] = order[is_first][np.cumsum(is_first) - 1]
+    # In row order, since text is read several times faster in the order that it lies in memory.
+    is_example = marked(order[is_first], len(keys))
+    return np.flatnonzero(is_example), (np.cumsum(is_example) - 1)[example]
+
+
+def is_shared(keys: Hashes) -> Bools:
+    """Whether another row has the same key."""
+    examples, place = distinct(keys)
+    return (count_by(place, len(examples)) > 1)[place]
 
 
 def mix(*columns: NDArray[Any]) -> Hashes:

@@ -41,8 +41,6 @@ def call_outcomes(verdicts: Verdicts) -> pl.DataFrame:
 
 def call_counts(verdicts: Verdicts, outcomes: pl.DataFrame) -> pl.DataFrame:
     """A row for each run."""
-    import pyarrow as pa
-
     calls = verdicts.attempts.calls
     size = len(calls.round_count)
     counted = {
@@ -53,11 +51,12 @@ def call_counts(verdicts: Verdicts, outcomes: pl.DataFrame) -> pl.DataFrame:
         "recovered_episode_count": "is_recovered",
     }
     repair_rounds = np.unique((calls.of_run[calls.run] + calls.round)[calls.is_repair])
-    step_ids = outcomes["step_id"].rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    step_ids = pl.lit(outcomes["step_id"].implode()).list.slice(pl.col("start"), pl.col("count"))
+    spans = pl.DataFrame({"start": calls.of_run[:-1], "count": np.diff(calls.of_run)})
     return pl.DataFrame(
         {
-            "paired_steps": pl.Series(pa.LargeListArray.from_arrays(calls.of_run, step_ids)),
-            "call_count": np.diff(calls.of_run),
+            "paired_steps": spans.select(step_ids).to_series(),
+            "call_count": spans["count"],
             **{name: count_by(calls.run, size, outcomes[flag].to_numpy()) for name, flag in counted.items()},
             "round_count": calls.round_count,
             "repair_round_count": count_by(calls.run[repair_rounds], size),

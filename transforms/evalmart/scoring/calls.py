@@ -5,7 +5,18 @@ import polars as pl
 
 from evalmart.core.settings.scoring import ScoringSettings
 from evalmart.scoring import json_text
-from evalmart.scoring.arrays import Bools, Ints, count_by, flags, is_new, max_by, mix, offsets
+from evalmart.scoring.arrays import (
+    Bools,
+    Ints,
+    count_by,
+    distinct,
+    flags,
+    is_new,
+    is_shared,
+    max_by,
+    mix,
+    offsets,
+)
 from evalmart.scoring.status import FAILURES
 
 
@@ -21,7 +32,6 @@ class Calls:
         self.args = frame.select(pl.when(is_blank).then(pl.lit("{}")).otherwise("args")).to_series()
         self.has_args = flags(self.args.is_not_null())
         self.has_result = flags(self.result.is_not_null())
-        self.has_bad_args = self.has_args & ~json_text.is_object(self.args)
         self.is_failed = flags(self.status.is_in(FAILURES))
         self.is_empty = flags(self.status == "empty")
         self.round = self._rounds(frame["round"])
@@ -83,12 +93,12 @@ class Calls:
         """Narrow by tool, then arguments, then result, so that few long results are ever parsed."""
         rows = np.flatnonzero(~self.is_failed & self.has_args)
         keys = series[rows]
-        for texts in (self.args, self.result):
-            is_shared = flags(pl.Series(keys).is_duplicated())
-            rows, keys = rows[is_shared], keys[is_shared]
-            given = texts.gather(rows)
-            given = json_text.unquoted(given) if texts is self.result else given
-            keys = mix(keys, json_text.canonical(given).fill_null(given).hash().to_numpy())
+        for texts, read in ((self.args, pl.Series.clone), (self.result, json_text.unquoted)):
+            may_repeat = is_shared(keys)
+            rows, keys = rows[may_repeat], keys[may_repeat]
+            examples, place = distinct(texts.gather(rows).hash().to_numpy())
+            given = read(texts.gather(rows[examples]))
+            keys = mix(keys, json_text.canonical(given).fill_null(given).hash().to_numpy()[place])
         self.has_twin, self.has_earlier_twin = np.zeros(self.size, np.bool_), np.zeros(self.size, np.bool_)
-        self.has_twin[rows] = flags(pl.Series(keys).is_duplicated())
+        self.has_twin[rows] = is_shared(keys)
         self.has_earlier_twin[rows] = ~flags(pl.Series(keys).is_first_distinct())

@@ -20,18 +20,21 @@ def shortened(text: pl.Expr) -> pl.Expr:
 def argument_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.DataFrame:
     """The `slot` and `detail` of those wanted pairs that have a wrong_argument."""
     plan, calls, arguments = attempts.plan, attempts.calls, prices.arguments
-    checks = arguments.broken_checks[is_wanted[arguments.check_pair[arguments.broken_checks]]]
+    pairs = np.flatnonzero(is_wanted & arguments.is_wrong)
+    pair, checks = arguments.checks_of(pairs)
+    pair, checks = pair[arguments.is_check_broken[checks]], checks[arguments.is_check_broken[checks]]
     rules = arguments.check_rule[checks]
     broken = pl.DataFrame(
         {
-            "pair": arguments.check_pair[checks],
+            "pair": pair,
             "name": plan.argument_names.gather(rules),
             "expected": plan.argument_rules.describe(rules),
             "value": arguments.values.gather(checks),
         }
     )
-    extras = arguments.extras.filter(is_wanted[arguments.extras["pair"].to_numpy()])
-    pairs = np.flatnonzero(is_wanted & calls.has_bad_args[attempts.pair_call])
+    cases = pl.DataFrame({"pair": pairs, "case": arguments.pair_case[pairs]})
+    extras = cases.join(arguments.extras, on="case", maintain_order="left_right")
+    pairs = pairs[arguments.is_case_unreadable[arguments.pair_case[pairs]]]
     unreadable = pl.DataFrame({"pair": pairs, "value": calls.args.gather(attempts.pair_call[pairs])})
     value = shortened(pl.col("value")).fill_null("nothing")
     lines = [
@@ -49,8 +52,8 @@ def argument_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl
 def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.DataFrame:
     """The `slot` and `detail` of those wanted pairs that have a wrong_source."""
     plan, sources = attempts.plan, prices.sources
-    broken = sources.broken.filter(is_wanted[sources.broken["pair"].to_numpy()])
-    rules = prices.arguments.check_rule[broken["check"].to_numpy()]
+    broken = sources.broken.filter(is_wanted[sources.broken["pair"].to_numpy()]).with_row_index("check")
+    rules = broken["rule"].to_numpy()
     broken = broken.with_columns(
         name=plan.argument_names.gather(rules),
         step=plan.step_ids.gather(plan.places.step[plan.argument_place[rules]]),

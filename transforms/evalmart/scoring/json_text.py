@@ -38,20 +38,20 @@ def _rewritten(texts: pl.Series, where: Bools, rewrite: Callable[[pl.Series], pl
     return texts.clone().scatter(rows, rewrite(texts.gather(rows))) if len(rows) else texts
 
 
-def _is_valid(texts: pl.Series) -> Bools:
-    is_valid = flags(_sql("json_valid(text)", pl.Boolean(), text=texts))
+def is_valid(texts: pl.Series) -> Bools:
+    valid = flags(_sql("json_valid(text)", pl.Boolean(), text=texts))
     # DuckDB lets a trailing comma pass. The tool that got those arguments did not.
     rows = np.flatnonzero(flags(texts.str.contains(r",\s*[\]}]")))
-    is_valid[rows] &= ~flags(texts.gather(rows).str.contains(rf'^(?:[^"]|{_STRING})*,\s*[\]}}]'))
-    return is_valid
+    valid[rows] &= ~flags(texts.gather(rows).str.contains(rf'^(?:[^"]|{_STRING})*,\s*[\]}}]'))
+    return valid
 
 
 def is_object(texts: pl.Series) -> Bools:
-    return flags(texts.str.contains(r"^\s*\{")) & _is_valid(texts)
+    return flags(texts.str.contains(r"^\s*\{")) & is_valid(texts)
 
 
-def is_container(texts: pl.Series) -> Bools:
-    return flags(texts.str.contains(r"^\s*[\[{]")) & _is_valid(texts)
+def opens_container(texts: pl.Series) -> Bools:
+    return flags(texts.str.contains(r"^\s*[\[{]"))
 
 
 def is_bare_scalar(texts: pl.Series) -> Bools:
@@ -79,22 +79,17 @@ def pointer(names: Sequence[str]) -> str:
 
 def extract(documents: pl.Series, pointers: pl.Series) -> pl.Series:
     """The canonical text of the value at each pointer; null if there is none, or the text is not JSON."""
-    sql = "try(json_extract(document, pointer))::varchar"
-    return _tidied(_sql(sql, pl.String(), document=documents, pointer=pointers))
+    values = _sql(
+        "try(json_extract(document, pointer))::varchar", pl.String(), document=documents, pointer=pointers
+    )
+    may_differ = flags(values.str.starts_with("{") | values.str.starts_with("[") | values.str.ends_with(".0"))
+    return _rewritten(values, may_differ, canonical)
 
 
 def canonical(documents: pl.Series) -> pl.Series:
     """One spelling for equal values, so that comparing text compares JSON. Null if the text is not JSON."""
-    return extract(documents, pl.repeat("$", len(documents), eager=True))
-
-
-def _tidied(values: pl.Series) -> pl.Series:
-    """DuckDB's output has one spelling of spaces and escapes, but keeps key order, and 2.0 apart from 2."""
-    values = _rewritten(
-        values,
-        flags(values.str.contains(r'^[\[{].*,"(?:[^"\\]|\\.)*":')),
-        lambda objects: _sql("json_normalize(text)::varchar", pl.String(), text=objects),
-    )
+    values = _sql("try(json_normalize(text))::varchar", pl.String(), text=documents)
+    # DuckDB settles spaces, escapes and key order, but keeps 2.0 apart from 2.
     return _rewritten(
         values,
         flags(values.str.contains(r"\.0(?:[,\]}]|$)")),

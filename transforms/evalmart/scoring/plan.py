@@ -8,7 +8,7 @@ import polars as pl
 from pydantic_core import from_json
 
 from evalmart.scoring import json_text
-from evalmart.scoring.arrays import NONE, Bools, Ints, expand, look_up, offsets
+from evalmart.scoring.arrays import NONE, Bools, Ints, expand, look_up, marked, offsets
 from evalmart.scoring.order import StepOrder
 from evalmart.scoring.paths import Reference, Step, parse_paths
 from evalmart.scoring.rules import Rules
@@ -58,6 +58,9 @@ class Plan:
         self.argument_place = _ints(
             self.places.find(at, rule.source) if rule.source else NONE for at, _, rule in arguments
         )
+
+        argument_step = _ints(at for at, _, _ in arguments)
+        self.has_source = marked(argument_step[self.argument_place != NONE], len(steps))
 
         conditions = [(at, *item) for at, step in enumerate(steps) for item in step.when.items()]
         self.step_conditions = _offsets([step.when for step in steps])

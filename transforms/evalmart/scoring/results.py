@@ -24,10 +24,10 @@ class Readings:
 
     def __init__(self, results: pl.Series, place: Ints, places: Places) -> None:
         self.results = json_text.unquoted(results)
-        is_json = json_text.is_container(self.results)
+        is_json = json_text.opens_container(self.results)
         # 12 may have been a number or a text. It is a number unless a field is asked of it.
-        is_json |= places.is_whole[place] & json_text.is_bare_scalar(self.results)
-        self.is_text: Bools = ~is_json
+        whole = np.flatnonzero(places.is_whole[place])
+        is_json[whole] |= json_text.is_bare_scalar(self.results.gather(whole))
 
         row = np.flatnonzero(is_json)
         stretch, last = places.stretches[place[row]], places.stretches[place + 1] - 1
@@ -44,3 +44,7 @@ class Readings:
             row, stretch = row[goes_on][owner], stretch[goes_on][owner] + 1
         self.value_row: Ints = np.concatenate([rows for rows, _ in found])
         self.values = pl.concat([values for _, values in found])
+        # A result that gave a value is JSON, so only the others need a second parse.
+        doubtful = np.flatnonzero(is_json & ~marked(self.value_row, len(place)))
+        is_json[doubtful] = json_text.is_valid(self.results.gather(doubtful))
+        self.is_text: Bools = ~is_json

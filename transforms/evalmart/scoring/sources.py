@@ -7,7 +7,21 @@ import polars as pl
 
 from evalmart.scoring import json_text
 from evalmart.scoring.arguments import Arguments
-from evalmart.scoring.arrays import NONE, Bools, Ints, count_by, expand, flags, marked, min_by
+from evalmart.scoring.arrays import (
+    NEVER,
+    NONE,
+    Bools,
+    Hashes,
+    Ints,
+    count_by,
+    distinct,
+    expand,
+    flags,
+    look_up,
+    marked,
+    min_by,
+    mix,
+)
 from evalmart.scoring.attempts import Attempts
 from evalmart.scoring.conditions import Conditions
 from evalmart.scoring.results import Readings
@@ -35,16 +49,17 @@ class Sources:
         self.value_offers = offers[read.value_row].with_columns(value=read.values)
         self.text_offers = offers.with_columns(text=read.results).filter(read.is_text)
 
-        checks = np.flatnonzero(plan.argument_place[arguments.check_rule] != NONE)
-        checks = checks[flags(arguments.values.gather(checks) != "null")]
-        pair, place = arguments.check_pair[checks], plan.argument_place[arguments.check_rule[checks]]
+        pair, checks = arguments.checks_of(np.flatnonzero(plan.has_source[attempts.pair_step]))
+        place = plan.argument_place[arguments.check_rule[checks]]
+        wanted = np.flatnonzero((place != NONE) & flags(arguments.values != "null")[checks])
+        pair, checks, place = pair[wanted], checks[wanted], place[wanted]
         slot = attempts.sibling(attempts.pair_slot[pair], places.step[place])
         call_round = calls.round[attempts.pair_call[pair]]
         is_unchecked = first_unrecorded[slot] < call_round
         self.unchecked = count_by(pair, attempts.pair_count, is_unchecked)
         wants = pl.DataFrame(
             {
-                "check": checks,
+                "rule": arguments.check_rule[checks],
                 "pair": pair,
                 "key": slot * len(places.step) + place,
                 "round": call_round,
@@ -56,16 +71,13 @@ class Sources:
 
     def _are_offered(self, wants: pl.DataFrame) -> Bools:
         """A list that was not returned whole passes if each of its items does, at any depth."""
-        values = self.value_offers.with_columns(
-            value=json_text.decimals_as_numbers(self.value_offers["value"])
-        )
-        values = values.group_by("key", "value").agg(pl.col("offered").min())
+        examples, kind = distinct(offers := _likeness(self.value_offers))
+        first_offered = np.append(min_by(kind, self.value_offers["offered"].to_numpy(), len(examples)), NEVER)
         passes = np.ones(wants.height, np.bool_)
         wants = wants.select("key", "round", "value").with_row_index("want")
         while wants.height:
-            loose = wants.with_columns(value=json_text.decimals_as_numbers(wants["value"]))
-            found = loose.join(values, on=["key", "value"], how="left", maintain_order="left")
-            wants = wants.filter(~flags(found["offered"] < found["round"]))
+            offered = first_offered[look_up(_likeness(wants), offers[examples])]
+            wants = wants.filter(offered >= wants["round"].to_numpy())
             is_list = wants["value"].str.starts_with("[")
             lists, single = wants.filter(is_list), wants.filter(~is_list)
             passes[single["want"].to_numpy()[~self._are_in_text(single)]] = False
@@ -96,6 +108,10 @@ class Sources:
         first = found.group_by("key", "value").agg(pl.col("offered").min())
         wants = wants.join(first, on=["key", "value"], how="left", maintain_order="left")
         return flags(wants["offered"] < wants["round"])
+
+
+def _likeness(values: pl.DataFrame) -> Hashes:
+    return mix(values["key"].to_numpy()) + json_text.decimals_as_numbers(values["value"]).hash().to_numpy()
 
 
 def _occurrences(offers: pl.DataFrame) -> pl.DataFrame:
