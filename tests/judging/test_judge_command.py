@@ -121,3 +121,9 @@ def test_the_scheduled_job_judges_recent_evaluations_and_outlives_a_bad_key(
     endpoint.reply = lambda record: completion(verdict(record))
     cli("run")
     assert rows_of(workspace, "select eval_id from run_scores where grade is not null") == [("new",)]
+    before = stored_state(workspace), len(endpoint.requests)
+    cli("run")
+    assert (stored_state(workspace), len(endpoint.requests)) == before
+    land(workspace, "runs/next.jsonl", [{**RUN, "answer": "七日"}])
+    cli("run")
+    assert endpoint.records[-1]["answer"] == "七日"

@@ -37,6 +37,7 @@ def test_a_real_server_gives_verdicts_and_cut_off_replies_give_errors(workspace)
     url = os.environ.get("EVALMART_TEST_ENDPOINT") or pytest.skip("EVALMART_TEST_ENDPOINT is not set")
     load(workspace, ["You can return it within 30 days.", "No.", "Shipping is free."])
     settings = f'[judge]\nendpoint = "{url}"\nmodel = "test"\nresponse_format = "json_schema"\n'
+    settings += "timeout_s = 900\n"
 
     (workspace.path / "evalmart.toml").write_text(settings + "max_output_tokens = 5")
     assert workspace.judge().failed == 3

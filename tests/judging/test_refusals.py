@@ -14,6 +14,7 @@ from evalmart.judging import is_refusal
         ("不知道。", True),
         ("The documents don't mention fees. According to them, returns take a week.", False),
         ("根据资料退货期限是7天，运费没有找到相关说明。", False),
+        ("I can't predict prices, but I recommend buying now.", False),
         ("Sorry, we can't provide refunds on sale items.", False),
         ("I couldn't find any direct flights.", False),
         ("抱歉，该商品不支持退货。", False),

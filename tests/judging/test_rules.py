@@ -75,6 +75,7 @@ def test_a_text_listed_as_both_good_and_wrong_is_undecided(check):
         ("1,300", "共1300元", True),
         ("5天", "需要2.5天", False),
         ("2", "需要2.5天", False),
+        ("2", "It takes 22 or 2.2 days.", False),
         ("2.5", "It takes 2.5 days.", True),
         ("三天", "要十三天", False),
         ("7天", "七天内都行", True),

@@ -10,6 +10,7 @@ import polars as pl
 
 from evalmart.api.base import WorkspaceBase
 from evalmart.contracts import RUN_KEY, contract
+from evalmart.core.canonical import fingerprint
 from evalmart.core.errors import RefusedError
 from evalmart.core.settings import SETTINGS_FILE
 from evalmart.warehouse import Snapshot
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from evalmart.judging.verdicts import Case, Judge
 
 log = logging.getLogger(__name__)
+
+_CACHE = "cache/judge"
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class JudgingApi(WorkspaceBase):
         if pending.is_empty():
             return JudgeResult()
         cases = cases_of(pending, judge, settings)
-        cache = VerdictCache(self.path / "cache" / "judge")
+        cache = VerdictCache(self.path / _CACHE)
         job = Job(judge, cases, cache, settings.judge, retry_failed=retry_failed)
         estimate, count = job.estimate(), pending["pending_count"][0]
         cost = cost_of(estimate, settings.judge)
@@ -113,15 +116,32 @@ class JudgingApi(WorkspaceBase):
 
     def _judge_pending(self) -> None:
         """A judge that is down leaves answers unmeasured; it doesn't stop the rest of the scheduled job."""
-        since = self.now() - timedelta(days=self.settings.judge.recent_days)
-        recent = self._snapshot().read("evals").filter(pl.col("loaded_at") >= since)["eval_id"]
+        snapshot = self._snapshot()
+        since = self.now() - timedelta(days=snapshot.settings.judge.recent_days)
+        recent = snapshot.read("evals").filter(pl.col("loaded_at") >= since)["eval_id"]
+        # Most scheduled runs find nothing new, and should not even load the client library.
+        finished = self.path / _CACHE / "finished"
+        if recent.is_empty() or (finished.is_file() and finished.read_text() == _state_of(snapshot)):
+            return
         try:
-            result = self.judge(recent) if recent.len() else JudgeResult()
+            result = self.judge(recent)
         except RefusedError as error:
             log.warning(str(error))
             return
         if result.judged or result.requests:
             log.log(logging.WARNING if result.failed or result.left else logging.INFO, describe(result))
+        # A failed request is worth making again. A failure that came from the cache is not.
+        if not result.left and not (result.failed and result.requests):
+            finished.parent.mkdir(parents=True, exist_ok=True)
+            finished.write_text(_state_of(snapshot))
+
+
+def _state_of(snapshot: Snapshot) -> str:
+    """Changes when there may be something new to judge."""
+    tables = [
+        [part.file for part in snapshot.parts(table).values()] for table in ("runs", "evals", "answer_checks")
+    ]
+    return fingerprint(tables, snapshot.settings.judge.model_dump())
 
 
 def _pending(snapshot: Snapshot, judge: "Judge", evals: list[str] | None, limit: int) -> pl.DataFrame:

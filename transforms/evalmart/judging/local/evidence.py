@@ -109,7 +109,8 @@ class Evidence:
                 return
 
     def _joined(self, by_priority: list[int]) -> str:
-        kept, room = [], _PREMISE_BYTES
+        kept: list[int] = []
+        room = _PREMISE_BYTES
         for index in by_priority:
             size = len(self._sentences[index].encode())
             if size <= room or not kept:

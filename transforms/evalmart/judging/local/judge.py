@@ -49,12 +49,15 @@ class LocalJudge:
     def _check_claim(self, claim: str, evidence: Evidence, query: str) -> Claim:
         readings = self._read(evidence.premises(claim), claim)
         closest, entailment = _most_entailing(readings)
-        score = _MODEL_WEIGHT * entailment + (1 - _MODEL_WEIGHT) * evidence.overlap(claim)
+        overlap = evidence.overlap(claim)
+        score = _MODEL_WEIGHT * entailment + (1 - _MODEL_WEIGHT) * overlap
         has_new_figure = evidence.lacks_a_number_of(claim, given=query)
         verdict: Support = "supported" if score >= _SUPPORTED_FROM and not has_new_figure else "unsupported"
-        if entailment < 0.5 and any(reading.contradiction > 0.5 for reading in readings.values()):
+        # The model also sees contradiction in text on another subject, so the words must be shared.
+        is_discussed = overlap >= 0.5
+        if is_discussed and entailment < 0.5 and any(r.contradiction > 0.5 for r in readings.values()):
             verdict = "contradicted"
-        if verdict != "supported" and not has_new_figure:
+        if verdict == "unsupported" and not (is_discussed or has_new_figure):
             premise, entailment = _most_entailing(self._read(evidence.in_another_language(claim), claim))
             if entailment >= _SUPPORTED_IN_TRANSLATION_FROM:
                 verdict, closest, score = "supported", premise, entailment

@@ -11,7 +11,7 @@ from evalmart.judging.rules.retrieval import count_sources
 from evalmart.judging.rules.text import clauses, normalise, without_punctuation
 
 # Raise it with any change to what the rules decide, so that stored runs are checked again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _GRADE_OF_REASON = {
     "no_answer": "wrong",

@@ -101,13 +101,15 @@ def _mentions(spellings: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
         .select("run", "sample_index", "clauses")
         .join(spellings.lazy().with_columns(_edges(spelling)), on="sample_index")
         .filter(pl.col("clauses").str.contains(spelling, literal=True))
-        .with_columns(pieces=pl.col("clauses").str.split(spelling))
+        .with_columns(pieces=("," + pl.col("clauses") + ",").str.split(spelling))
         .with_columns(before=pieces.list.slice(0, pieces.list.len() - 1), after=pieces.list.slice(1))
         .drop("pieces")
         .explode("before", "after")
+        # Past a piece lies the spelling again, as in 2 and 22; the commas above end the outer pieces.
+        .with_columns(before=spelling + before, after=after + spelling)
         .filter(~_is_embedded(before, after))
         .with_columns(
-            position=pl.col("clauses").str.len_bytes() - after.str.len_bytes(),
+            position=pl.col("clauses").str.find(spelling, literal=True),
             lead=before.str.split(",").list.last().str.replace_all(_NO_DENIAL, "_"),
         )
         .with_columns(

@@ -73,11 +73,14 @@ _OPENING = "|".join(
 _CLOSING = "|".join(
     [
         _words(
-            r"contact(?:ing)?|reach(?:ing)? out|consult(?:ing)?|refer to|recommend|suggest|let me know",
-            r"feel free|happy to|anything else|(?:if|could|can) you|please|rephrase",
-            r"you (?:may|might) (?:want|wish|need)|for (?:more|further|the latest)|i can (?:help|try|assist)",
+            r"contact(?:ing)?|reach(?:ing)? out|consult(?:ing)?|refer(?:ring)? to|let me know|feel free",
+            rf"(?:recommend|suggest|please|want to|wish to) {_FEW_WORDS}"
+            r"(?:check|ask|visit|look|try|provid)[a-z]*",
+            r"happy to|anything else|(?:if|could|can) you (?:have|need|provide|give|tell|clarify)|rephrase",
+            r"for (?:more|further|the latest)|i can (?:help|try|assist)",
         ),
-        "建议|联系|咨询|人工|客服|其他问题|换个|请您?(?:提供|补充|查看|关注|以)|为准|获取|帮[助到]?您",
+        f"(?:建议|请){_IN_CLAUSE}*(?:查|问|关注|拨打|提供|补充|参考)",
+        "联系|咨询|人工|客服|其他问题|换个|为准|获取|帮[助到]?您",
     ]
 )
 _CONTRAST = _words("but|however|although|though") + "|但是?|不过|然而"
