@@ -1,16 +1,18 @@
-"""Masking of log lines, of tool calls, and of long and odd text."""
+"""Masking of log lines, of tool calls, and of long and odd text; and purging."""
 
 import json
 import random
 
 import polars as pl
 
+from evalmart import Workspace
 from evalmart.core.settings.masking import MaskingSettings
 from evalmart.masking import mask
-from tests.benchmarks.harness import timed, timed_python
+from tests.benchmarks.harness import timed, timed_cli, timed_python
 
 MASK_FILE = """
 import sys, polars as pl
+from evalmart import Workspace
 from evalmart.core.settings.masking import MaskingSettings
 from evalmart.masking import mask
 frame = pl.read_parquet(sys.argv[1])
@@ -48,6 +50,13 @@ def run(size, seed, folder):
     logs = pl.DataFrame({"query": [line(rng) for _ in range(size)], "answer": answer})
     logs.write_parquet(folder / "logs.parquet")
     yield timed_python("mask log lines", size, "-c", MASK_FILE, folder / "logs.parquet")
+
+    workspace = Workspace.init(folder / "workspace").path
+    load = ["-C", workspace, "ingest", "logs", folder / "logs.parquet"]
+    yield timed_cli("load and mask log lines", size, *load)
+    yield timed_cli("purge a value that every line holds", size, "-C", workspace, "purge", "原路退回")
+    yield timed_cli("purge a file", size, "-C", workspace, "purge", "--file", "logs.parquet")
+    yield timed_cli("load log lines that hold a purged value", size, *load)
 
     def call():
         result = {"at": "2024-03-05T10:20:30Z", "note": line(rng), "total": rng.randrange(10**5) / 100}

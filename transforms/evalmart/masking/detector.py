@@ -34,7 +34,11 @@ class Detector:
     # Given a candidate and its hint, the values in it, from left to right.
     judge: Callable[[str, str], Iterable[Value]]
     # What the text around a candidate says of it, from the columns before, found and after.
-    hint: pl.Expr = field(default_factory=lambda: pl.lit(""))
+    hint: pl.Expr | Callable[[pl.DataFrame], pl.Series] = field(default_factory=lambda: pl.lit(""))
+    # Candidates that are passed over, whatever is around them.
+    harmless: str = "^$"
+    # Rules out candidates before Python sees them, from the columns found and hint.
+    is_possible: pl.Expr = field(default_factory=lambda: pl.lit(True))
     # Finds a value again where nothing gives it away: the key that a rejected candidate would have.
     alias: pl.Expr | None = None
 
@@ -85,13 +89,15 @@ def detect(
     pieces = cut(texts.filter(within), detector.pattern)
     if pieces.is_empty():
         return texts, pieces
-    hints = pieces.select(
+    is_open = ~pl.col("found").str.contains(detector.harmless)
+    context = pieces.select(
         "found",
-        before=pl.col("gap").str.tail(_CONTEXT_LENGTH),
-        after=pl.col("gap").shift(-1).str.head(_CONTEXT_LENGTH),
-    ).with_columns(hint=detector.hint)
-    pieces = pieces.with_columns(hints["hint"].fill_null(""))
-    candidates = pieces.select("found", "hint").drop_nulls().unique()
+        before=pl.when(is_open).then("gap").str.tail(_CONTEXT_LENGTH),
+        after=pl.when(is_open).then(pl.col("gap").shift(-1)).str.head(_CONTEXT_LENGTH),
+    )
+    hint = detector.hint if isinstance(detector.hint, pl.Expr) else detector.hint(context)
+    pieces = pieces.with_columns(context.with_columns(hint=hint)["hint"].fill_null(""))
+    candidates = pieces.filter(is_open, detector.is_possible).select("found", "hint").unique()
     verdicts = pl.DataFrame(
         list(_verdicts(candidates, detector, keep)),
         schema=dict.fromkeys(["found", "hint", "lead", "trail", "kind", "key"], pl.String)

@@ -7,39 +7,16 @@ from functools import partial
 import polars as pl
 
 from evalmart.masking.detector import Detector, Value, narrow, narrowed
-from evalmart.masking.json_text import FENCE
+from evalmart.masking.labels import number_hints
 
 _DIGIT = "[0-9０-９]"
 _BETWEEN = "[-. ()－．（）\u3000\u00a0\u2009\u202f\u200b·‐‑‒–—−]"
 # Seven digits or more. A run may hold several numbers.
 _RUN = rf"[(（]?[+＋]?[(（]?{_DIGIT}(?:{_BETWEEN}{{0,3}}{_DIGIT}){{6,}}[xXｘＸ]?"
+_UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # A mobile number as speech recognition writes it.
 _SPOKEN = "[一幺][三四五六七八九][零〇一幺二三四五六七八九]{9}"
 _NUMERALS = str.maketrans("零〇一幺二三四五六七八九", "001123456789")
-
-_WORD = "(?:^|[^a-z])"
-_PUNCTUATION = rf"""(?:[\s:=#"'\[(*_.\-]|\\+[nt]{FENCE}|\\)*"""
-_LINKING_WORDS = "numbers?|num|no|code|is|was|号码|编号|号|码|是|为"
-_LINK = rf"(?:{_PUNCTUATION}(?:{_LINKING_WORDS}|ids?))*{_PUNCTUATION}$"
-_LOOSE_LINK = rf"(?:{_PUNCTUATION}(?:{_LINKING_WORDS}|at|on|to|[改换][成为]|就|我|给|,))*{_PUNCTUATION}$"
-_LABELS = {
-    "id": rf"(?:身份证|证件|{_WORD}(?:id[ _-]?card|identity(?: card)?"
-    r"|national[ _]?id|id[ _]?(?:number|no)|ssn"
-    rf"|social security)){_LOOSE_LINK}",
-    "card": rf"(?:卡|银行账[号户]|card|{_WORD}(?:visa|amex|pan)){_LOOSE_LINK}",
-    "phone": rf"(?:电话|手机|座机|致电|拨打|联系|联系方式|传真|phones?|mobile|whatsapp"
-    rf"|{_WORD}(?:tel|cell|fax|my number|contact[ _]?number|wx|vx|qq)){_LOOSE_LINK}"
-    rf"|{_WORD}(?:call|text|dial|reach|contact)(?: (?:me|us|him|her|back|at|on))* ?$",
-    "other": r"(?:[$¥€£]\s?$|(?:订单|单号|运单|流水|工单|(?:快递|物流|发票|交易)号|"
-    "编号|编码|序列号|货号|条码|金额|价格|版本|时间戳"
-    rf"|{_WORD}(?:order|tracking|invoice|ticket|transaction|txn|ref|reference|serial|sku|isbn|ean|imei|item"
-    r"|product|shipment|waybill|parcel|booking|reservation|confirmation|case|trace|request|doc|version"
-    rf"|build|timestamp|amount|price|total|balance)s?){_LINK})",
-}
-# Letters joined to digits make a code (SF1381…, a hash), unless they are an ordinary word.
-_CODE_BEFORE = r"(?:[A-Z]{2}-|[A-Z]|[0-9][a-z]|[0-9][a-f]+-?|(?:^|[^A-Za-z])[a-f]+)$"
-_CODE_AFTER = r"^(?:[A-Z]{1,2}(?:[^A-Za-z]|$)|-?[a-f]+[0-9]|[a-f]+(?:[^a-z]|$)|\s?(?:元|美元|%))"
-_LIST_GAP = r"""^(?:[\s,、/;"'\\]|和|或者?|and|or)+$"""
 
 _GROUP = re.compile(r"\(?\+?\(?([0-9]+[xX]?)")
 _MOST_GROUPS = 13
@@ -55,28 +32,27 @@ _CARD = re.compile(
 _NORTH_AMERICAN = re.compile(r"(?:1[-. ]?)?(?:\([2-9]\d\d\)[- ]?\d{3}[-. ]?|[2-9]\d\d([-.])\d{3}\1)\d{4}")
 _SERVICE_LINE = re.compile(r"(?:86)?[48]00[0-9]{7}|1?8(?:00|33|44|55|66|77|88)[0-9]{7}")
 _DATE = re.compile(r"(?:19|20)\d\d([-.])\d\d?\1\d\d?(?!\d)|\d\d?([-.])\d\d?\2(?:19|20)\d\d(?!\d)")
+# The commonest long numbers in logs: UUIDs, decimals, and dates with or without the hour.
+_HARMLESS = rf"^(?:{_UUID}|[0-9]+\.[0-9]{{2,}}|20[0-9]{{2}}-[0-9]{{2}}-[0-9]{{2}}(?: [0-9]{{2}})?)$"
+_TELLING_DIGITS = f"^(?:0[0-9]{{9,14}}|{_MOBILE.pattern}|{_RESIDENT_ID.pattern}|{_CARD.pattern})$"
 _LABELLED_LENGTHS = {"phone": range(7, 16), "card": range(13, 20), "id": (9, 15, 18)}
 
 
 def number_detector(regions: Sequence[str]) -> Detector:
-    before = narrowed(pl.col("before"))
-    words = before.str.replace_all("([a-z])([A-Z])", "${1}_${2}").str.to_lowercase()
-    label = pl.coalesce(
-        *(pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _LABELS.items()),
-        pl.when(before.str.contains(_CODE_BEFORE)).then(pl.lit("other")),
-        pl.when(~before.str.contains(_LIST_GAP) | pl.col("found").shift().is_null()).then(pl.lit("")),
-    )
-    # The later numbers of a list take the label of the first, but order numbers are all of one length.
-    length = pl.col("found").str.len_chars()
-    is_odd_one = label.is_null() & (label.forward_fill() == "other") & (length != length.shift())
-    label = pl.when(is_odd_one).then(pl.lit("")).otherwise(label.forward_fill())
-    ending = pl.when(pl.col("after").str.contains(_CODE_AFTER)).then(pl.lit("+")).otherwise(pl.lit(""))
     digits = narrowed(pl.col("found")).str.replace_all("[^0-9]", "").str.strip_chars_start("0")
-    return Detector(f"{_RUN}|{_SPOKEN}", partial(_numbers, regions=regions), label + ending, alias=digits)
+    is_labelled = pl.col("hint").str.strip_chars_end("+").is_in(list(_LABELLED_LENGTHS))
+    is_telling = ~pl.col("found").str.contains("^[0-9]+$") | pl.col("found").str.contains(_TELLING_DIGITS)
+    return Detector(
+        f"{_UUID}|{_RUN}|{_SPOKEN}",
+        partial(_numbers, regions=regions),
+        number_hints,
+        harmless=_HARMLESS,
+        is_possible=is_labelled | is_telling,
+        alias=digits,
+    )
 
 
 def _numbers(found: str, hint: str, regions: Sequence[str]) -> Iterator[Value]:
-    """The hint is the label before the run, and a + if a code or a unit goes on after it."""
     run, label = narrow(found if found.isascii() else found.translate(_NUMERALS)), hint.rstrip("+")
     groups = list(_GROUP.finditer(run))
     first = done = 0
