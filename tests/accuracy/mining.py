@@ -1,6 +1,6 @@
 """Measures merging, suggestions and `$from` on public data, for docs/mining.md.
 
-python -m tests.accuracy.mining DATA_FOLDER [--model NAME --cache FOLDER]
+python -m tests.accuracy.mining DATA_FOLDER [--model NAME]
 """
 
 import argparse
@@ -32,14 +32,11 @@ def ha_intents(data, *, is_tuning):
     return half.select(query="text", label="group")
 
 
-def grouping(labelled, folder, model=None, cache=None):
+def grouping(labelled, folder, model=None):
     """Mines the questions as logs, at the default settings. Only distinct wordings are counted."""
     workspace = Workspace.init(folder / "workspace")
     if model:
         (workspace.path / "evalmart.toml").write_text(f"mining.embeddings.model = {json.dumps(model)}")
-    if cache:
-        cache.mkdir(parents=True, exist_ok=True)
-        (workspace.path / "cache").symlink_to(cache.resolve())
     labelled = labelled.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
     labelled.select("id", "query").write_parquet(folder / "logs.parquet")
     workspace.ingest("logs", folder / "logs.parquet")
@@ -129,19 +126,51 @@ def tau_bench(data):
         for run, calls in zip(rewarded, read_calls, strict=True)
     ]
     drafted = _drafted(runs)
-    kinds = Counter(
-        (f"{path[step]['tool']}.{name}", f"{path[source]['tool']}.{re.sub(r'[a-z_]+_[0-9]+', '…', field)}")
-        for path in drafted.values()
-        for (step, name), (source, field) in _links(path).items()
-    )
-    return {"runs": len(runs), "drafted": len(drafted), "links": kinds}
+    counts = Counter(runs=len(runs), drafted=len(drafted))
+    for index, path in drafted.items():
+        links = {
+            (path[step]["tool"], name, path[source]["tool"])
+            for (step, name), (source, _) in _links(path).items()
+        }
+        counts["links"] += len(links)
+        for tool, name, sources in _unsaid_arguments(runs[index]):
+            if name.endswith("_id") and sources:
+                counts["looked_up_ids"] += 1
+                counts["looked_up_ids_linked"] += any((tool, name, source) in links for source in sources)
+        others = [
+            runs[i]
+            for i, run in enumerate(rewarded)
+            if i != index and run["task_id"] == rewarded[index]["task_id"]
+        ]
+        for tool, name, source in links:
+            tried = [
+                source in found[2]
+                for run in others
+                for found in _unsaid_arguments(run)
+                if found[:2] == (tool, name)
+            ]
+            counts["links_tried"] += bool(tried)
+            counts["links_held"] += bool(tried) and all(tried)
+    return dict(counts)
+
+
+def _unsaid_arguments(run):
+    """Each text argument that the user never typed, with the tools whose earlier results contain it."""
+    for position, call in enumerate(run["calls"]):
+        for name, value in json.loads(call["args"]).items():
+            if (
+                call["status"] == "ok"
+                and isinstance(value, str)
+                and value.lower() not in run["question"].lower()
+            ):
+                earlier = run["calls"][:position]
+                yield call["tool"], name, {c["tool"] for c in earlier if value in (c["result"] or "")}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("--model")
-    parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     sets = {
         "banking77 test": banking77(options.data, "test.csv"),
@@ -151,6 +180,6 @@ if __name__ == "__main__":
     }
     for name, labelled in sets.items():
         with tempfile.TemporaryDirectory() as folder:
-            print(name, grouping(labelled, Path(folder), options.model, options.cache), flush=True)
+            print(name, grouping(labelled, Path(folder), options.model), flush=True)
     print("nestful", nestful(options.data))
     print("tau-bench", tau_bench(options.data))

@@ -20,7 +20,7 @@ _QUESTION_CELLS = 48
 
 @mine_app.callback(invoke_without_command=True)
 def mine(context: typer.Context) -> None:
-    """Turn logs, production runs, tickets and FAQ lists into candidate samples, and show the funnel.
+    """Turn logs, production runs, tickets and FAQ lists into candidate samples.
 
     Example: evalmart mine
     """
@@ -34,9 +34,7 @@ def mine(context: typer.Context) -> None:
         by_source = by_source.with_columns(all=pl.sum_horizontal(pl.exclude("outcome")))
         show_table(pl.concat([by_source, by_source.sum().with_columns(outcome=pl.lit("all rows"))]))
     frequent = mined.candidates.filter(status="frequent").height
-    say(
-        f"{counted(mined.candidates.height - frequent, 'candidate')} open. See them with `evalmart mine list`."
-    )
+    say(f"{counted(mined.candidates.height - frequent, 'candidate')} open: `evalmart mine list`.")
     if frequent:
         say(f"{counted(frequent, 'very frequent question')} listed apart: `evalmart mine list --frequent`.")
     if frequent < mined.candidates.height:
@@ -69,9 +67,7 @@ def list_candidates(
         query="query",
     )
     show_table(_shortened(shown, "query"))
-    say(
-        f"{shown.height:,} of {candidates.height:,}. Table candidates has them all; `evalmart mine` renews it."
-    )
+    say(f"{shown.height:,} of {candidates.height:,}. Table candidates has them all.")
 
 
 @mine_app.command("show")
@@ -99,9 +95,7 @@ def suggestions(context: typer.Context, limit: Limit = 30) -> None:
     """
     pairs = workspace_of(context).merge_suggestions()
     show_table(_suggestions(pairs.head(limit), "candidate_id", "suggested_id", "query", "suggested_query"))
-    say(
-        f"{min(limit, pairs.height):,} of {pairs.height:,}. Accept one with `evalmart mine merge KEEP_ID OTHER_ID`."
-    )
+    say(f"{min(limit, pairs.height):,} of {pairs.height:,}. Accept one with `evalmart mine merge ID ID`.")
 
 
 @mine_app.command()
@@ -144,7 +138,7 @@ def accept(
         )
     )
     say(
-        f"Added {counted(samples.height, 'sample')} to {to}: {samples['golden_answer'].count():,} with a reference "
+        f"Added {counted(samples.height, 'sample')} to {to}: {samples['golden_answer'].count():,} with an "
         f"answer, {samples['paths'].count():,} with drafted paths. Their types are suggestions to check."
     )
     if masked := samples.filter(pl.col("tags").list.contains(NEEDS_TEST_VALUE)).height:
@@ -189,9 +183,7 @@ def paths(
     Example: evalmart mine paths golden
     """
     done = workspace_of(context).draft_paths(name, eval_id=eval_id)
-    say(
-        f"Drafted paths for {counted(done.drafted, 'sample')} from {done.system}; {done.left:,} still have none."
-    )
+    say(f"Drafted paths for {counted(done.drafted, 'sample')} from {done.system}; {done.left:,} have none.")
     if done.drafted:
         say(f"They are in the draft of {name}, tagged drafted-paths. Correct them before you publish.")
 

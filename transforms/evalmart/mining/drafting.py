@@ -16,10 +16,12 @@ from evalmart.scoring import path_problems, score_process
 _ANY = {"$any": True}
 # Masking can't tell a name or a street by its shape, so such arguments are told by what they are called.
 _PERSONAL_NAME = re.compile(
-    r"^names?$|\b(?:first|last|full|given|family|real|nick|user|customer|contact|person|holder|employee) ?name"
+    r"^names?$|人$"
+    r"|\b(?:first|last|full|given|family|real|nick|user|customer|contact|person|holder|employee) ?name"
     r"|\b(?:user|customer|member|employee|patient|passenger|staff|account|card|payment) ?(?:id|no|number)s?\b"
-    r"|\b(?:user|uid|openid|surname|recipient|passengers?|address|street|zip|postcode|postal|dob|birth\w*|e ?mail"
-    r"|phone|mobile|tel|passport|ssn|password|token)\b|姓 名|地 址|住 址|生 日|电 话|手 机|邮 箱|证 件|工 号|用 户|人$"
+    r"|\b(?:user|uid|openid|surname|recipient|passengers?|address|street|zip|postcode|postal|dob|birth\w*"
+    r"|e ?mail|phone|mobile|tel|passport|ssn|password|token)\b"
+    r"|姓 名|地 址|住 址|生 日|电 话|手 机|邮 箱|证 件|工 号|用 户"
 )
 
 

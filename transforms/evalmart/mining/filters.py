@@ -13,20 +13,20 @@ from evalmart.mining.signatures import spaced, wording
 # One row of traffic, from any source.
 RECORD = pl.Schema(
     {
-        "source": pl.String,
-        "record": pl.String,
-        "query": pl.String,
-        "answer": pl.String,
+        "source": pl.String(),
+        "record": pl.String(),
+        "query": pl.String(),
+        "answer": pl.String(),
         "asked_at": pl.Datetime("us", "UTC"),
-        "session": pl.String,
-        "scenario": pl.String,
+        "session": pl.String(),
+        "scenario": pl.String(),
         "source_docs": pl.List(pl.String),
-        "is_approved": pl.Boolean,
-        "is_rejected": pl.Boolean,
-        "found_nothing": pl.Boolean,
-        "system": pl.String,
-        "has_calls": pl.Boolean,
-        "has_fault": pl.Boolean,
+        "is_approved": pl.Boolean(),
+        "is_rejected": pl.Boolean(),
+        "found_nothing": pl.Boolean(),
+        "system": pl.String(),
+        "has_calls": pl.Boolean(),
+        "has_fault": pl.Boolean(),
     }
 )
 

@@ -104,7 +104,7 @@ def _described(groups: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def resolved(links: dict[str, str], merges: list[tuple[str, str]]) -> dict[str, str]:
-    """Where each merged group ends up, after people's merges (from, into) in the order that they were made."""
+    """Where each merged group ends up, after people's merges (from, into) in their order."""
     parents = dict(links)
 
     def root(group: str) -> str:

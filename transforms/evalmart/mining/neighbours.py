@@ -59,7 +59,7 @@ def term_vectors(questions: pl.DataFrame) -> sparse.csr_array:
 
 
 def nearest_by_terms(vectors: sparse.csr_array, count: int) -> pl.DataFrame:
-    """A question looks up its weightiest terms, and a term lists only the questions that it weighs most in."""
+    """A question looks up its weightiest terms, and a term lists only those that it weighs most in."""
     cells = vectors.tocoo()
     shared = (
         pl.DataFrame({"row": cells.row, "term": cells.col, "weight": cells.data})

@@ -68,7 +68,7 @@ def origins(name: str, position: int, calls: list[Call], question: str) -> set[O
     if not items or any(isinstance(item, bool | dict | list) or item in (None, "") for item in items):
         return set()
     spelt = [_spelling(item) for item in items]
-    if all(_stands_in(item.casefold(), question.casefold()) for item in spelt):
+    if all(item in ("0", "1") or _stands_in(item.casefold(), question.casefold()) for item in spelt):
         return set()
     found: set[Origin] = set()
     for step, source in enumerate(calls[:position]):

@@ -25,7 +25,8 @@ _PATTERNS = {
     ),
     "procedural": _pattern(
         r"how (?:to|do|can|should|would|could)|steps?|procedure|process (?:for|to|of)|instructions?"
-        r"|what (?:do|should|can) (?:i|we) (?:need to )?do|i (?:want|need|would like|['’]d like) to|walk me|help me"
+        r"|what (?:do|should|can) (?:i|we) (?:need to )?do"
+        r"|i (?:want|need|would like|['’]d like) to|walk me|help me"
         r"|^(?:please )?(?:cancel|change|create|add|delete|remove|reset|update|book|submit|send|set)",
         "怎么[^样]|怎么$|如何.|怎样.|咋|流程|步骤|方法|手续|教程|帮我|^(?:请|我[想要])?(?:把|取消|修改|创建|删除|重置|申请|提交)",
     ),

@@ -23,6 +23,7 @@ _CONTRACTIONS = {
     "<": "＜",
     ">": "＞",
 }
+_LETTERED = "type|class|phase|level|plan|part|grade|tier|option|zone|group|section|terminal|model|vitamin"
 _ASK = r"\{\w+\}"
 _VERB = r"<!?\w+>"
 
@@ -31,7 +32,7 @@ _REWRITES = [
     # A light verb matters once it is denied: "a fee that I don't know".
     (rf"({NEGATION}(?:{_ASK})?)\((\w+)\)", "$1[$2]"),
     (r"\(\w+\)", ""),
-    (r" to *(<|$)", "$1"),
+    (rf"(^|[}}\]>{NEGATION}]) *to *<", "$1<"),
     # "Why doesn't the app work" is "why does the app not work".
     (rf"^(\{{why\}}){NEGATION}([^<{NEGATION}]+)<", rf"$1$2{NEGATION}<"),
     # 调到 20 and 设置空调为 20 name a target, where 提高到 20 and 提高 20 differ.
@@ -43,7 +44,7 @@ _IMPLIED = {
     r"\{(fee|limit)\}": r"\{(amount|which)\}",
     r"\{(how|why|can|when|where|which|duration|amount|count|remedy)\}": r"\{whether\}",
     rf"^[^{NEGATION}]*\{{(how|when|where|which|duration|amount|count)\}}[^{NEGATION}]*$": r"\{can\}",
-    rf"{NEGATION}|\{{(wrong|problem)\}}|<(fail|decline)>": r"\{(why|remedy)\}",
+    r"\{(wrong|problem)\}|<(fail|decline)>": r"\{(why|remedy)\}",
 }
 
 
@@ -76,10 +77,11 @@ def marked(words: pl.Expr) -> pl.Expr:
     """The question with the lexicon's marks in place of the words that it knows."""
     return (
         spaced(words)
-        .str.replace(r"^ (is|are|am|does|will) ( (?:my|the|this|it|i|a|an) )", " whether $2")
+        .str.replace(r"^ (is|are|am|do|does|will) ( (?:my|the|this|it|i|we|a|an) )", " whether $2")
         .str.replace(r"^ (did|has|have|was|were) ( (?:my|the|this|it|i|you) )", " whether 已$2")
         # Small words count at the end ("plan a", "lights on"), by a number, and amid Chinese ("it部门").
         .str.replace_all(r" (a|on|in|may|am) ($| [^a-z\d\p{Sc}])", " ${1}ʻ $2")
+        .str.replace_all(rf" ({_LETTERED})  ([ai]) ", " $1  ${2}ʻ ")
         .str.replace_all(r"(\d ) am ", "$1 amʻ ")
         .str.replace_all(r" (in|at|on|for|about) ( \d)", " ${1}ʻ $2")
         .str.replace_all(r" ([a-z]{1,2}) ( \p{Han})", " ${1}ʻ $2")

@@ -14,7 +14,7 @@ class EmbeddingSettings(Section):
 
     model: str | None = Field(
         default=None,
-        description="A model of the endpoint, or a sentence-transformers model or folder (evalmart[embeddings]).",
+        description="The endpoint's model, or a sentence-transformers one (needs evalmart[embeddings]).",
         examples=["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
     )
     base_url: str | None = Field(

@@ -62,7 +62,7 @@ def undo(transaction: Transaction, ids: Sequence[str]) -> None:
     decisions = transaction.read("candidate_decisions")
     if unknown := sorted(set(ids) - set(decisions.filter(is_undone)["candidate_id"])):
         raise RefusedError(
-            "These were neither turned down nor merged away; table candidate_decisions lists those that were. "
+            "These were neither turned down nor merged away; see table candidate_decisions. "
             "To take back an accepted one, retire its sample.",
             unknown,
         )

@@ -76,7 +76,7 @@ def _wordings(transaction: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _funnel(counts: pl.DataFrame, wordings: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
-    """Of an open candidate's rows, the one that stands for it counts as the candidate, and the rest as repeats."""
+    """The row that stands for an open candidate counts as the candidate, and its others as repeats."""
     statuses = wordings.select("wording", "candidate_id").join(
         candidates.select("candidate_id", "status"), on="candidate_id"
     )

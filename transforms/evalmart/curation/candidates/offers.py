@@ -55,7 +55,7 @@ def find(snapshot: Snapshot, ids: Sequence[str]) -> pl.DataFrame:
         decisions = dict(snapshot.read("candidate_decisions", columns=["candidate_id", "decision"]).rows())
         missing = wanted.join(found, on="candidate_id", how="anti", maintain_order="left")["candidate_id"]
         raise RefusedError(
-            "Some candidates are not on offer, so nothing was done. `evalmart mine list` shows those that are.",
+            "Some candidates are not on offer, so nothing was done. See `evalmart mine list`.",
             [f"{id}: {decisions.get(id, 'no such candidate').replace('_', ' ')}" for id in missing],
         )
     return found
