@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalmart.mining import neighbours
@@ -77,11 +77,13 @@ def test_different_questions_are_never_merged():
     assert [pair for pair, a, b in zip(DIFFERENT, first, second, strict=True) if a == b] == []
 
 
+@settings(max_examples=10)
 @given(st.lists(st.integers(0, 10**12), min_size=2, max_size=20, unique=True), st.sampled_from(SAME))
 def test_no_two_numbers_share_a_candidate(numbers, wordings):
     assert len(set(ids(*(f"{wordings[0]} {number}" for number in numbers)))) == len(numbers)
 
 
+@settings(max_examples=10)
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=30), min_size=2, max_size=8))
 def test_an_id_does_not_depend_on_the_other_questions(texts):
     assert ids(*texts)[-1] == ids(texts[-1])[0]

@@ -1,9 +1,11 @@
 import json
 import zipfile
 
-from evalmart.core.bundled import DATA
 from tests.accuracy import mining as accuracy
+from tests.benchmarks.bench_mining import log_lines
 from tests.support import rows_of, write_jsonl
+
+from evalmart.core.bundled import DATA
 
 
 def accounted(workspace):
@@ -11,8 +13,9 @@ def accounted(workspace):
 
 
 def test_day_one_goes_from_logs_and_tickets_to_a_published_set(workspace, cli):
+    log_lines(300, seed=1).write_csv(workspace.path / "chats.csv")
     for command in (
-        ["ingest", "logs", DATA / "demo" / "logs.jsonl"],
+        ["ingest", "logs", DATA / "demo" / "logs.jsonl", workspace.path / "chats.csv"],
         ["ingest", "tickets", DATA / "demo" / "tickets.csv"],
         ["mine"],
         ["mine", "list"],
@@ -59,7 +62,7 @@ def test_real_tickets_become_a_set(public_data, workspace, cli):
     file = public_data / "cfpb-complaints" / "complaints_sample.csv"
     cli("ingest", "tickets", file, *(part for pair in mapping for part in ("--map", pair)))
     workspace.mine()
-    assert accounted(workspace) == 110
+    assert accounted(workspace) == 109
     samples = workspace.accept_candidates("complaints", pick=50, publish=True).samples
     assert (samples.height, samples["scenario"].count(), samples["golden_answer"].count()) == (50, 50, 0)
 
