@@ -1,3 +1,5 @@
+import json
+
 from tests.support import call, rows_of, stored_state
 
 REFUSAL = "Sorry, I don't have that information."
@@ -67,9 +69,11 @@ def test_closing_praise_vouches_for_the_last_answer_alone(workspace, mined):
     ]
     candidates = mined(logs=[{**turn, "session_id": "s"} for turn in turns])
     assert [candidates[turn["query"]]["golden_answer"] for turn in turns[:2]] == [None, "Four stars."]
-    assert workspace.preview_candidates(candidates["And its rating?"]["candidate_id"])["history"].item() == (
-        '[{"content":"Where is the Lotus hotel?","role":"user"},{"content":"On Main Street.","role":"assistant"}]'
-    )
+    sample = workspace.preview_candidates(candidates["And its rating?"]["candidate_id"])
+    assert json.loads(sample["history"].item()) == [
+        {"role": "user", "content": "Where is the Lotus hotel?"},
+        {"role": "assistant", "content": "On Main Street."},
+    ]
 
 
 def test_sources_are_preferred_in_order_and_then_the_latest_answer(mined):
