@@ -13,7 +13,8 @@ class QueryingApi(WorkspaceBase):
     def sql(self, query: str) -> pl.DataFrame:
         """The result of one SELECT over the public tables."""
         with user_query(self._snapshot(), query) as result:
-            return result.pl()
+            rows: pl.DataFrame = result.pl()
+        return rows
 
     def export_sql(self, query: str, output: AnyPath, *, format: str | None = None) -> None:
         """Stream one SELECT's result into a csv, json or parquet file, by default as its name ends."""

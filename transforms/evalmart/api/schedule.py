@@ -10,6 +10,7 @@ from evalmart.api.gate import GateApi
 from evalmart.api.judging import JudgingApi
 from evalmart.api.loading import LoadingApi, LoadResult, load_result
 from evalmart.api.report import ReportApi
+from evalmart.core.errors import ExitStatus
 from evalmart.warehouse import Transaction
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ class RunResult:
     verdicts: list["Verdict"]
     reports: list[Path]
     has_changed: bool
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        """The one that most needs a person: a block, then an undecided gate, then input set aside."""
+        statuses = {verdict.exit_status for verdict in self.verdicts} - {ExitStatus.DONE}
+        return min(statuses, default=ExitStatus.INPUT_SET_ASIDE if self.load.rejected else ExitStatus.DONE)
 
 
 class ScheduleApi(BackflowApi, GateApi, ReportApi, JudgingApi, LoadingApi):

@@ -32,11 +32,13 @@ def run(context: typer.Context) -> None:
     """
     result = workspace_of(context).run()
     describe_load(result.load)
+    for verdict in result.verdicts:
+        say(verdict.summary())
     for report in result.reports:
         say(f"Report: {report}")
     if not (result.has_changed or result.load.files or result.reports):
         say("Nothing new.")
-    raise typer.Exit(ExitStatus.INPUT_SET_ASIDE if result.load.rejected else ExitStatus.DONE)
+    raise typer.Exit(result.exit_status)
 
 
 @app.command()

@@ -88,6 +88,8 @@ def _summaries(transaction: Transaction, evals: Collection[str]) -> pl.DataFrame
 def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
     """Its files stay in the ledger, so that a scheduled run doesn't load them again."""
     transaction.evaluation(eval_id)
+    for (set_name,) in transaction.read("baselines", evals=[eval_id], columns=["set_name"]).rows():
+        log.warning("%s was the baseline of %s. Nothing is gated until `baseline set` names another.", eval_id, set_name)
     is_dropped = pl.col("eval_id").eq_missing(eval_id)
     for segment in transaction.segments([eval_id]):
         remove_runs(transaction, segment, is_dropped)

@@ -52,7 +52,7 @@ class JudgmentLoader(Loader):
         """By default a file judges the latest evaluation named after its subfolder or itself."""
         name = file.subfolder or file.stem
         named = self.transaction.read("loaded_files").filter(kind="runs", named_after=name)
-        outcome.eval_id = self.request.eval_id or named["eval_id"].unique(maintain_order=True).last() or name
+        outcome.eval_id = self.request.eval_id or [name, *named["eval_id"].unique(maintain_order=True)][-1]
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         rows = self.with_place(batch.rows, outcome).with_columns(

@@ -49,6 +49,8 @@ class RecordLoader(Loader):
         rows = rows.join(stored, on="id", how="left", maintain_order="left")
         if not self.request.replace:
             clashes = pl.col("query") != pl.col("known_query").fill_null(pl.col("query").first().over("id"))
+            # A purge changes the stored text of a record, but not its hash.
+            clashes &= pl.col("record_hash").ne_missing(pl.col("known_hash"))
             outcome.set_aside(problems_of(rows.filter(clashes), "id", _CLASH))
             rows = rows.filter(~clashes)
         changed = rows.filter(

@@ -34,6 +34,8 @@ class RunLoader(Loader):
 
     def __init__(self, transaction: Transaction, kind: str, request: LoadRequest) -> None:
         super().__init__(transaction, kind, request)
+        self._set_name: str | None
+        self._set_version: int | None
         self._set_name, self._set_version = (
             store.parse_reference(request.set) if request.set else (None, None)
         )

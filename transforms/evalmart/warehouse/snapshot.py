@@ -81,7 +81,8 @@ class Snapshot:
         A frame can be named in the SQL, and stands in for a relation of the same name.
         """
         with self.connect(relations.named_in(sql), evals=evals, frames=frames) as connection:
-            return connection.sql(sql, params=parameters).pl()
+            rows: pl.DataFrame = connection.sql(sql, params=parameters).pl()
+        return rows
 
     def compute(
         self, relation: str, *, evals: Evals = None, frames: Mapping[str, pl.DataFrame] | None = None
@@ -89,7 +90,7 @@ class Snapshot:
         """Run a relation's SQL file, and give the result its contract's types and its key's order."""
         declared = contract(relation)
         with self.connect(relations.inputs_of(relation), evals=evals, frames=frames) as connection:
-            rows = connection.sql(relations.sql_of(relation)).pl()
+            rows: pl.DataFrame = connection.sql(relations.sql_of(relation)).pl()
         rows = rows.select(pl.col(name).cast(dtype) for name, dtype in declared.schema.items())
         return rows.sort(declared.key) if declared.key else rows
 

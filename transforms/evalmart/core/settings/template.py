@@ -4,7 +4,7 @@ import inspect
 import json
 import textwrap
 from collections.abc import Iterator
-from typing import get_args
+from typing import TypeGuard, get_args
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
@@ -25,7 +25,7 @@ def _section_lines(section: type[BaseModel], header: str, *, is_example: bool) -
     for name, field in section.model_fields.items():
         path = f"{header}.{name}".lstrip(".")
         named = [kind for kind in get_args(field.annotation) if _is_section(kind)]
-        if field.annotation and _is_section(field.annotation):
+        if _is_section(field.annotation):
             subsections += _section_lines(field.annotation, path, is_example=is_example)
         elif named and field.examples:
             subsections += _section_lines(named[0], f"{path}.{_toml(field.examples[0])}", is_example=True)
@@ -36,7 +36,7 @@ def _section_lines(section: type[BaseModel], header: str, *, is_example: bool) -
     yield from subsections
 
 
-def _is_section(kind: object) -> bool:
+def _is_section(kind: object) -> TypeGuard[type[BaseModel]]:
     return inspect.isclass(kind) and issubclass(kind, BaseModel)
 
 
