@@ -70,6 +70,7 @@ class LoadingApi(WorkspaceBase):
             select
                 eval_id, evals.evaluated_at, evals.kind, evals.system, evals.set_name, evals.set_version,
                 evals.run_count, pass_rate, result_score, process_score, efficiency_score,
+                eval_id in (select eval_id from unstable_evals) as is_unstable,
             from evals
             left join metrics_overall using (eval_id)
             order by evals.evaluated_at, eval_id

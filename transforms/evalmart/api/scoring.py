@@ -27,14 +27,25 @@ class Scores:
 
 def score(samples: Source, runs: Source, *, settings: Settings | None = None) -> Scores:
     """Score runs against samples, each a file or a frame. A run with no sample_id is linked by its query."""
-    from evalmart.ingest.loader import problems_of
-    from evalmart.readers import options_for, read
+    settings = settings or Settings()
+    return score_runs(checked_samples(samples, settings), runs, settings)
+
+
+def checked_samples(samples: Source, settings: Settings) -> pl.DataFrame:
+    from evalmart.build.samples import with_set_defaults
+    from evalmart.readers import options_for
     from evalmart.sets.samples import as_stored, read_samples
 
-    settings = settings or Settings()
+    rows = as_stored(read_samples(_source(samples), options_for(settings)).rows, None)
+    return with_set_defaults(rows, settings.of_set(settings.default_set))
+
+
+def score_runs(sample_rows: pl.DataFrame, runs: Source, settings: Settings) -> Scores:
+    from evalmart.ingest.loader import problems_of
+    from evalmart.readers import options_for, read
+
     options = options_for(settings)
-    samples, runs = _source(samples), _source(runs)
-    sample_rows = as_stored(read_samples(samples, options).rows, None)
+    runs = _source(runs)
     eval_id = runs.name.partition(".")[0] if isinstance(runs, Path) else "runs"
     scores, deviations, problems = (
         [contract("run_scores").empty().with_columns(source_row=pl.lit(0, pl.Int64))],

@@ -24,7 +24,10 @@ def refresh_marts(transaction: Transaction) -> set[str]:
     for mart in _marts():
         stamp = _stamp(transaction, mart)
         is_stale = transaction.manifest.stamps.get(mart) != stamp
-        if contract(mart).scope == "eval" and (is_stale or changed):
+        if (needs := contract(mart).needs) and not transaction.row_count(needs):
+            transaction.delete(mart)
+            stamp = ""
+        elif contract(mart).scope == "eval" and (is_stale or changed):
             redone |= _refresh_evals(transaction, mart, None if is_stale else changed)
         elif is_stale:
             transaction.write(mart, transaction.compute(mart))

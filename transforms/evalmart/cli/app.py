@@ -2,17 +2,28 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from evalmart.core.errors import RefusedError
 
 if TYPE_CHECKING:
     from evalmart.api import Workspace
 
+
+class _Commands(TyperGroup):
+    """Lets `gate accept` be a command of its own beside `gate EVAL`."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        two_words = " ".join(args[:2])
+        return super().resolve_command(ctx, [two_words, *args[2:]] if two_words in self.commands else args)
+
+
 # Plain help: Rich's would take longer to import than all the rest of --help.
 app = typer.Typer(
+    cls=_Commands,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     add_completion=False,

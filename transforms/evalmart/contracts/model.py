@@ -62,6 +62,8 @@ class Contract:
     public: bool = True
     # Whether its rows go when their `eval_id` is dropped. Those of segments and marts always do.
     follows_eval: bool = False
+    # A table without whose rows this one is empty, so that a build can skip its SQL.
+    needs: str | None = None
     key: list[str] = field(default_factory=list)
     # Rules across columns: what must hold, in words, and as SQL that Polars can run.
     checks: dict[str, str] = field(default_factory=dict)

@@ -64,9 +64,12 @@ class Evaluations:
         """Call it once the runs are stored."""
         if not self._touched:
             return
-        for eval_id, started_at, systems, run_count in _summaries(self._transaction, self._touched).rows():
+        for eval_id, started_at, last_started_at, systems, run_count in _summaries(
+            self._transaction, self._touched
+        ).rows():
             row = self.rows[eval_id]
             row |= {"evaluated_at": started_at or row["loaded_at"], "run_count": run_count}
+            row["last_run_at"] = last_started_at or row["loaded_at"]
             row["system"] = ", ".join(systems) or None
             if len(systems) > 1 and row["kind"] == "offline":
                 log.warning(
@@ -78,7 +81,12 @@ class Evaluations:
 
 def _summaries(transaction: Transaction, evals: Collection[str]) -> pl.DataFrame:
     summary = """
-        select eval_id, min(started_at), coalesce(list_sort(list(distinct system) filter (system is not null)), []), count(*)
+        select
+            eval_id,
+            min(started_at),
+            max(started_at),
+            coalesce(list_sort(list(distinct system) filter (system is not null)), []),
+            count(*),
         from runs
         group by eval_id
     """
@@ -89,7 +97,11 @@ def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
     """Its files stay in the ledger, so that a scheduled run doesn't load them again."""
     transaction.evaluation(eval_id)
     for (set_name,) in transaction.read("baselines", evals=[eval_id], columns=["set_name"]).rows():
-        log.warning("%s was the baseline of %s. Nothing is gated until `baseline set` names another.", eval_id, set_name)
+        log.warning(
+            "%s was the baseline of %s. Nothing is gated until `baseline set` names another.",
+            eval_id,
+            set_name,
+        )
     is_dropped = pl.col("eval_id").eq_missing(eval_id)
     for segment in transaction.segments([eval_id]):
         remove_runs(transaction, segment, is_dropped)

@@ -48,6 +48,12 @@ def public_selects(snapshot: Snapshot, wanted: Collection[str], evals: Evals = N
         if own := list(_user_column_selects(name, user_columns)):
             declared = ", ".join(map(quoted, contract(name).columns))
             selects[name] = f"select {declared}, {', '.join(own)} from (\n{selects[name]}\n)"
+    # An unstable evaluation's scores stand in metrics_unstable, so that no one charts them by accident.
+    if "metrics_overall" in selects and snapshot.row_count("unstable_evals"):
+        unstable = f"select eval_id from ({snapshot.select('unstable_evals')})"
+        selects["metrics_overall"] = (
+            f"select * from ({selects['metrics_overall']}) where eval_id not in ({unstable})"
+        )
     return selects
 
 

@@ -1,0 +1,111 @@
+"""A verdict in English. The report has its own wording, in both languages."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from evalmart.gate.verdict import Line, Verdict
+
+LABELS = {
+    "must_pass": "Must-pass samples failing",
+    "severe_error_rate": "Severe error rate",
+    "severe_error_count": "Severe errors per trial",
+    "faithfulness": "Faithfulness",
+    "acceptable_rate": "Acceptable rate",
+    "tool_call_accuracy": "Tool-call accuracy",
+    "avg_rounds": "Average rounds",
+    "invalid_call_rate": "Invalid-call rate",
+}
+_PLAIN_NUMBERS = ("must_pass", "severe_error_count", "avg_rounds")
+_IDS_SHOWN = 8
+
+
+def headline(verdict: Verdict) -> str:
+    return f"Gate {verdict.outcome}: {verdict.candidate} against {verdict.baseline}"
+
+
+def value_of(line: Line, value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{round(value, 2):,g}" if line.line in _PLAIN_NUMBERS else f"{value:.1%}"
+
+
+def change_of(line: Line, change: float | None) -> str:
+    """A rate's change is in points."""
+    if change is None:
+        return "–"
+    return f"{round(change if line.line in _PLAIN_NUMBERS else 100 * change, 2) + 0:+,g}".replace("-", "−")
+
+
+def some_of(ids: list[str]) -> str:
+    return ", ".join(ids[:_IDS_SHOWN]) + (
+        f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
+    )
+
+
+def reasons(verdict: Verdict) -> list[str]:
+    return [*doubts(verdict), *filter(None, (finding(verdict, line) for line in verdict.lines))]
+
+
+def doubts(verdict: Verdict) -> Iterator[str]:
+    for name, stable_after in verdict.unstable.items():
+        yield f"{name} ran too soon after a knowledge-base change. Run it again after {stable_after:%Y-%m-%d %H:%M} UTC."
+    if "few_pairs" in verdict.doubts:
+        pairing = verdict.pairing
+        yield f"Only {pairing.paired_count:,} of {pairing.sample_count:,} samples pair. Run or rescore the baseline on the candidate's set version."
+    for metric, (before, after) in verdict.differing_judges.items():
+        yield f"The {metric} judges differ: {', '.join(before)} for the baseline, {', '.join(after)} for the candidate. Judge both alike."
+    if "nothing_measured" in verdict.doubts:
+        yield "The baseline has no grade, faithfulness or judged process on the paired samples, so nothing can be compared."
+
+
+def finding(verdict: Verdict, line: Line) -> str | None:
+    """What there is to say of a line that was not simply kept."""
+    if line.status in ("passed", "not_measured"):
+        return None
+    if line.line == "must_pass":
+        failing = (
+            [f"Must-pass samples failed: {some_of(line.failing_samples)}."] if line.failing_samples else []
+        )
+        unclear = f"Must-pass samples have no clear result on the set's latest version: {some_of(line.unclear_samples)}."
+        return " ".join(failing + ([unclear] if line.unclear_samples else []))
+    label, unit = LABELS[line.line], "" if line.line in _PLAIN_NUMBERS else " points"
+    if line.status == "undecided":
+        worst = change_of(line, line.worst_difference)
+        return f"{label}: the candidate lacks {line.missing_count:,} of the baseline's runs or scores; at their worst the change is {worst}{unit}."
+    moved = f"{label} {'fell' if line.kind == 'regression' else 'rose'} from {value_of(line, line.baseline)} to {value_of(line, line.candidate)}"
+    if line.status == "alert":
+        return f"Alert: {moved[0].lower()}{moved[1:]}."
+    if line.status == "accepted":
+        [acceptance] = [each for each in verdict.acceptances if each.line == line.line]
+        return f"{moved}. Accepted by {acceptance.accepted_by}: {acceptance.reason}"
+    if line.kind == "hard":
+        return f"{moved}; it may not rise." + (
+            f" Worse on: {some_of(line.failing_samples)}." if line.line == "severe_error_count" else ""
+        )
+    return (
+        f"{moved} ({change_of(line, line.difference)}{unit}); it may fall by {100 * (line.allowed or 0):g}."
+    )
+
+
+def trade_off_notes(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:
+    """For each dimension, the net flips ("multi-hop +3, refusal −5"), and the samples behind them."""
+    for dimension, group in groupby(verdict.trade_offs, lambda trade_off: trade_off.dimension):
+        slices = {each.value.replace("multi_hop", "multi-hop"): each for each in group}
+        nets = ", ".join(
+            f"{name} " + f"{each.net:+}".replace("-", "−").replace("+0", "±0")
+            for name, each in slices.items()
+        )
+        # The same samples stand behind every dimension, so they are listed once.
+        flips = [
+            f"{name}, {way}: {some_of(ids)}"
+            for name, each in slices.items()
+            for way, ids in (("now passing", each.gained), ("now failing", each.lost))
+            if ids and dimension == "question_type"
+        ]
+        yield f"Samples gained and lost, by {dimension.replace('_', ' ')}: {nets}", flips
+
+
+def pairing_note(verdict: Verdict) -> tuple[str, list[str]]:
+    pairing = verdict.pairing
+    others = [f"{why.replace('_', ' ')}: {some_of(ids)}" for why, ids in pairing.unpaired.items()]
+    return f"{pairing.paired_count:,} of {pairing.sample_count:,} samples pair", others
