@@ -7,7 +7,7 @@ from evalmart import compare
 from evalmart.core.settings import Settings
 
 PATHS = '[[{"tool": "t"}]]'
-RIGHT, NO_CALL = [{"tool": "t", "status": "ok"}], []
+RIGHT, NO_CALL = [{"tool": "t", "args": "{}", "result": "fine"}], []
 
 
 def samples(count, **fields):

@@ -135,6 +135,9 @@ def webhook(monkeypatch):
             self.send_response(server.status)
             self.end_headers()
 
+        def log_message(self, *_):
+            pass
+
     with HTTPServer(("127.0.0.1", 0), Hook) as server:
         server.bodies, server.status = [], 200
         threading.Thread(target=server.serve_forever, daemon=True).start()

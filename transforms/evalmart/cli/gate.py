@@ -62,7 +62,7 @@ def gate(
     if export_ungraded:
         count = workspace_of(context).export_ungraded(verdict, export_ungraded)
         say(
-            f"Wrote {counted(count, 'run')}. Fill in the scores, then: evalmart ingest judgments {export_ungraded}"
+            f"Wrote {counted(count, 'run')}. Fill them in, then: evalmart ingest judgments {export_ungraded}"
         )
     elif verdict.outcome == "undecided" and verdict.needs_grading.height and samples is None:
         say(

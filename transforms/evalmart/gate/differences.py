@@ -1,6 +1,6 @@
 """One metric on both sides: as measured, with its interval, and with what is missing at its worst.
 
-Every wording counts once, as the mean of its trials, so that sides with different numbers of trials compare fairly.
+Every wording counts once, as the mean of its trials, so the sides may have different numbers of trials.
 """
 
 from dataclasses import dataclass
@@ -58,10 +58,8 @@ class Difference:
 
 def difference_in(measure: Measure, wordings: pl.DataFrame) -> Difference:
     has_before, has_after = (pl.col(f"{measure.measured}_{side}") > 0 for side in "bc")
-    # A ratio needs both sides. A number of errors rises even where the baseline was never judged.
-    comparable = wordings.filter(
-        has_before if measure.denominator else pl.col("trials_b") + pl.col("trials_c") > 0
-    )
+    # A ratio needs both sides. A number of errors also rises where only the candidate's runs were judged.
+    comparable = wordings.filter(has_before if measure.denominator else has_before.any())
     measured = comparable.filter(has_after)
     before, after = (
         _shares(measure, measured, "b", "trials_b"),

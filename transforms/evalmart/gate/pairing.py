@@ -32,7 +32,7 @@ class Side:
 
 
 def side_by_side(baseline: Side, candidate: Side, columns: list[str]) -> pl.DataFrame:
-    """A row per wording that either side ran, with these sums: the baseline's end in `_b`, the candidate's in `_c`.
+    """These sums for each wording that was run: the baseline's end in `_b`, the candidate's in `_c`.
 
     `trials_c` also counts the runs that the candidate lacks. Fewer trials throughout is a choice, not a lack.
     """

@@ -9,7 +9,7 @@ from evalmart.gate.verdict import Verdict
 from evalmart.gate.words import reasons
 from evalmart.warehouse import Snapshot, Transaction
 
-_EVIDENCE = r"^(run_count|set_version|(pass_rate|severe_error_rate|faithfulness|acceptable_rate|tool_call_accuracy)_(num|denom)\w+)$"
+_EVIDENCE = r"^(run_count|set_version|.*_numerator|.*_denominator)$"
 
 
 def record_verdict(transaction: Transaction, verdict: Verdict, *, is_to_post: bool = False) -> bool:

@@ -55,9 +55,7 @@ def stored_verdict(snapshot: Snapshot, candidate: str, baseline: str | None = No
 def _offline(snapshot: Snapshot, eval_id: str) -> dict[str, Any]:
     evaluation = snapshot.evaluation(eval_id)
     if evaluation["kind"] != "offline":
-        raise RefusedError(
-            f"{eval_id} is production traffic, which has no samples to pair. Name an offline evaluation."
-        )
+        raise RefusedError(f"{eval_id} is production traffic. Name an offline evaluation.")
     return evaluation
 
 

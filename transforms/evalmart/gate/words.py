@@ -48,14 +48,19 @@ def reasons(verdict: Verdict) -> list[str]:
 
 def doubts(verdict: Verdict) -> Iterator[str]:
     for name, stable_after in verdict.unstable.items():
-        yield f"{name} ran too soon after a knowledge-base change. Run it again after {stable_after:%Y-%m-%d %H:%M} UTC."
+        yield (
+            f"{name} ran too soon after a knowledge-base change. "
+            f"Run it again after {stable_after:%Y-%m-%d %H:%M} UTC."
+        )
     if "few_pairs" in verdict.doubts:
-        pairing = verdict.pairing
-        yield f"Only {pairing.paired_count:,} of {pairing.sample_count:,} samples pair. Run or rescore the baseline on the candidate's set version."
+        yield f"Only {pairing_note(verdict)[0]}. Run or rescore the baseline on the candidate's set version."
     for metric, (before, after) in verdict.differing_judges.items():
-        yield f"The {metric} judges differ: {', '.join(before)} for the baseline, {', '.join(after)} for the candidate. Judge both alike."
+        yield (
+            f"The {metric} judges differ: {', '.join(before)} for the baseline, "
+            f"{', '.join(after)} for the candidate. Judge both alike."
+        )
     if "nothing_measured" in verdict.doubts:
-        yield "The baseline has no grade, faithfulness or judged process on the paired samples, so nothing can be compared."
+        yield "The baseline has no grade, faithfulness or judged process to compare with."
 
 
 def finding(verdict: Verdict, line: Line) -> str | None:
@@ -63,28 +68,30 @@ def finding(verdict: Verdict, line: Line) -> str | None:
     if line.status in ("passed", "not_measured"):
         return None
     if line.line == "must_pass":
-        failing = (
-            [f"Must-pass samples failed: {some_of(line.failing_samples)}."] if line.failing_samples else []
-        )
-        unclear = f"Must-pass samples have no clear result on the set's latest version: {some_of(line.unclear_samples)}."
-        return " ".join(failing + ([unclear] if line.unclear_samples else []))
+        groups = {
+            "failed": line.failing_samples,
+            "have no clear result on the set's latest version": line.unclear_samples,
+        }
+        return " ".join(f"Must-pass samples {what}: {some_of(ids)}." for what, ids in groups.items() if ids)
     label, unit = LABELS[line.line], "" if line.line in _PLAIN_NUMBERS else " points"
     if line.status == "undecided":
-        worst = change_of(line, line.worst_difference)
-        return f"{label}: the candidate lacks {line.missing_count:,} of the baseline's runs or scores; at their worst the change is {worst}{unit}."
-    moved = f"{label} {'fell' if line.kind == 'regression' else 'rose'} from {value_of(line, line.baseline)} to {value_of(line, line.candidate)}"
+        return (
+            f"{label}: the candidate lacks {line.missing_count:,} of the baseline's runs or scores; "
+            f"at their worst the change is {change_of(line, line.worst_difference)}{unit}."
+        )
+    way = "fell" if line.kind == "regression" else "rose"
+    moved = f"{label} {way} from {value_of(line, line.baseline)} to {value_of(line, line.candidate)}"
     if line.status == "alert":
         return f"Alert: {moved[0].lower()}{moved[1:]}."
     if line.status == "accepted":
         [acceptance] = [each for each in verdict.acceptances if each.line == line.line]
         return f"{moved}. Accepted by {acceptance.accepted_by}: {acceptance.reason}"
+    if line.line == "severe_error_count":
+        return f"{moved}; they may not rise. Worse on: {some_of(line.failing_samples)}."
     if line.kind == "hard":
-        return f"{moved}; it may not rise." + (
-            f" Worse on: {some_of(line.failing_samples)}." if line.line == "severe_error_count" else ""
-        )
-    return (
-        f"{moved} ({change_of(line, line.difference)}{unit}); it may fall by {100 * (line.allowed or 0):g}."
-    )
+        return f"{moved}; it may not rise."
+    allowed = 100 * (line.allowed or 0)
+    return f"{moved} ({change_of(line, line.difference)}{unit}); it may fall by {allowed:g}."
 
 
 def trade_off_notes(verdict: Verdict) -> Iterator[tuple[str, list[str]]]:

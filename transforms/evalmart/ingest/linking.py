@@ -8,7 +8,7 @@ LINK_COLUMNS = ["sample_id", "query", "variants", "status"]
 
 
 def link_runs(runs: pl.DataFrame, samples: pl.DataFrame, label: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The runs that have a sample, with `sample_id`, `variant` and `sample_index`, and the others' problems."""
+    """The runs that have a sample, with its id, `variant` and `sample_index`, and the others' problems."""
     samples = samples.select(LINK_COLUMNS).with_row_index("sample_index")
     keys = runs.select("source_row", "sample_id", "variant", "query").with_columns(match_count=pl.lit(0))
     if (keys["sample_id"].is_null() | keys["variant"].is_null() & keys["query"].is_not_null()).any():

@@ -67,7 +67,7 @@ class RecordLoader(Loader):
         outcome.ignored += rows.height - changed.height
 
     def _identified(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """With no id, identical lines of one file are real repeats, and count towards a question's frequency."""
+        """With no id, identical lines of one file are real repeats, which count as frequency."""
         rows = rows.with_columns(record_hash=row_digests(rows, *_HASHED))
         if not rows["id"].has_nulls():
             return rows

@@ -64,7 +64,8 @@ def _user_column_selects(relation: str, user_columns: list[tuple[str, str, str]]
             if owner == table and name.lower() not in taken and "\0" not in name:
                 taken.add(name.lower())
                 pointer = literal("/" + name.replace("~", "~0").replace("/", "~1"))
-                yield f"try_cast(json_extract_string({holder}, {pointer}) as {TYPES[kind][1]}) as {quoted(name)}"
+                text = f"json_extract_string({holder}, {pointer})"
+                yield f"try_cast({text} as {TYPES[kind][1]}) as {quoted(name)}"
 
 
 def comment_statements(relation: str, kind: str = "view") -> Iterator[str]:

@@ -34,5 +34,5 @@ def _value(column: str, kind: str, format: str) -> str:
     if format == "csv" and kind in ("list", "array", "struct", "map"):
         return f"to_json({column})"
     if format == "csv" and kind == "varchar":
-        return f"case when regexp_matches({column}, {literal(FORMULA_START)}) then '''' || {column} else {column} end"
+        return f"regexp_replace({column}, {literal(FORMULA_START)}, '''\\0')"
     return column
