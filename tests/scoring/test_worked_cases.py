@@ -1,7 +1,9 @@
 import json
 
 import pytest
+import evalmart
 from tests.scoring.judging import score_cases
+from tests.support import write_jsonl
 
 
 @pytest.fixture(scope="module")
@@ -31,3 +33,14 @@ def test_the_cases_give_the_same_in_one_batch(cases):
     scores = score_cases([(case["sample"], case["run"]) for case in cases])
     kinds = [scores.deviations.filter(run_index=index)["kind"] for index in range(len(cases))]
     assert outcomes(cases, scores.runs, kinds) == expected(cases)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "dicts"])
+def test_the_cases_give_the_same_through_the_api(cases, tmp_path, form):
+    samples = [{"sample_id": case["case"], **case["sample"]} for case in cases]
+    runs = [{"sample_id": case["case"], **case["run"]} for case in cases]
+    if form == "jsonl":
+        samples, runs = write_jsonl(tmp_path / "s.jsonl", samples), write_jsonl(tmp_path / "r.jsonl", runs)
+    scores = evalmart.score(samples, runs)
+    kinds = [scores.deviations.filter(sample_id=case["case"])["kind"] for case in cases]
+    assert outcomes(cases, scores.run_scores, kinds) == expected(cases)

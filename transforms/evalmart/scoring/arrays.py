@@ -13,6 +13,8 @@ Hashes = NDArray[np.uint64]
 
 NONE = -1
 NEVER = np.iinfo(np.int64).max
+# Keys below this index an array, which is quicker than a join.
+_DENSE_KEYS = 1_000_000
 
 
 def offsets(counts: Ints) -> Ints:
@@ -59,6 +61,11 @@ def is_new(*columns: NDArray[Any]) -> Bools:
 
 def look_up(keys: Ints | Hashes, known: Ints | Hashes) -> Ints:
     """The place of each key in `known`, or NONE."""
+    span = int(max(keys.max(initial=0), known.max(initial=0))) + 1
+    if span <= _DENSE_KEYS:
+        places = np.full(span, NONE)
+        places[known] = np.arange(len(known))
+        return places[keys]
     table = pl.DataFrame({"key": known}).with_row_index()
     found = pl.DataFrame({"key": keys}).join(table, on="key", how="left", maintain_order="left")
     return found["index"].cast(pl.Int64).fill_null(NONE).to_numpy()

@@ -51,12 +51,18 @@ def call_counts(verdicts: Verdicts, outcomes: pl.DataFrame) -> pl.DataFrame:
         "recovered_episode_count": "is_recovered",
     }
     repair_rounds = np.unique((calls.of_run[calls.run] + calls.round)[calls.is_repair])
-    step_ids = pl.lit(outcomes["step_id"].implode()).list.slice(pl.col("start"), pl.col("count"))
-    spans = pl.DataFrame({"start": calls.of_run[:-1], "count": np.diff(calls.of_run)})
+    call_count = np.diff(calls.of_run)
+    by_run = outcomes.select("step_id", run=pl.Series(calls.run).set_sorted()).group_by(
+        "run", maintain_order=True
+    )
+    step_ids = by_run.agg("step_id")["step_id"]
+    if len(step_ids) < size:
+        step_ids = step_ids.append(pl.Series([[]], dtype=step_ids.dtype))
+        step_ids = step_ids.gather(np.where(call_count, np.cumsum(call_count > 0) - 1, NONE))
     return pl.DataFrame(
         {
-            "paired_steps": spans.select(step_ids).to_series(),
-            "call_count": spans["count"],
+            "paired_steps": step_ids,
+            "call_count": call_count,
             **{name: count_by(calls.run, size, outcomes[flag].to_numpy()) for name, flag in counted.items()},
             "round_count": calls.round_count,
             "repair_round_count": count_by(calls.run[repair_rounds], size),

@@ -1,14 +1,19 @@
 """What a wrong_argument or a wrong_source expected, and what it got, argument by argument."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+from pydantic_core import from_json
 
+from evalmart.core.canonical import canonical_json
 from evalmart.scoring import json_text
 from evalmart.scoring.arrays import Bools
 from evalmart.scoring.attempts import Attempts
 from evalmart.scoring.prices import Prices
 
 _LONGEST_VALUE = 200
+_LONGEST_PAIR = 80
 _OFFERS_SHOWN = 3
 
 
@@ -32,6 +37,7 @@ def argument_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl
             "value": arguments.values.gather(checks),
         }
     )
+    broken = _narrowed(broken, plan.argument_rules.is_literal[rules])
     cases = pl.DataFrame({"pair": pairs, "case": arguments.pair_case[pairs]})
     extras = cases.join(arguments.extras, on="case", maintain_order="left_right")
     pairs = pairs[arguments.is_case_unreadable[arguments.pair_case[pairs]]]
@@ -49,6 +55,50 @@ def argument_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl
     return _joined(attempts, pl.concat(lines))
 
 
+def _narrowed(broken: pl.DataFrame, is_literal: Bools) -> pl.DataFrame:
+    """Where a long list or object is not the one expected, point at the first place that differs."""
+    expected, value = pl.col("expected"), pl.col("value")
+    is_long = expected.str.len_bytes() + value.str.len_bytes() > _LONGEST_PAIR
+    long = broken.filter(pl.lit(pl.Series(is_literal)) & is_long & value.str.contains(r"^[\[{]"))
+    if long.is_empty():
+        return broken
+    texts = long.select("expected", "value").unique()
+    differences = [_first_difference(*row) for row in texts.iter_rows()]
+    schema = dict.fromkeys(["place", "due", "given"], pl.String)
+    texts = texts.hstack(pl.DataFrame(differences, schema=schema, orient="row"))
+    return broken.join(texts, on=["expected", "value"], how="left", maintain_order="left").select(
+        "pair",
+        name=pl.concat_str("name", "place", ignore_nulls=True),
+        expected=pl.coalesce("due", "expected"),
+        value=pl.coalesce("given", "value"),
+    )
+
+
+def _first_difference(expected_json: str, value_json: str) -> tuple[str, str, str]:
+    try:
+        expected, value = from_json(expected_json), from_json(value_json)
+    except ValueError:
+        return "", expected_json, value_json
+    place = ""
+    while isinstance(expected, dict | list) and type(expected) is type(value):
+        due, given = _parts(expected), _parts(value)
+        part = next((part for part in due | given if due.get(part, ...) != given.get(part, ...)), None)
+        if part is None:
+            break
+        place, expected, value = place + part, due.get(part, ...), given.get(part, ...)
+    return place, _spelled(expected), _spelled(value)
+
+
+def _parts(container: dict[str, Any] | list[Any]) -> dict[str, Any]:
+    if isinstance(container, list):
+        return {f"[{index}]": item for index, item in enumerate(container)}
+    return {f".{name}": item for name, item in container.items()}
+
+
+def _spelled(value: object) -> str:
+    return "nothing" if value is ... else canonical_json(value)
+
+
 def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.DataFrame:
     """The `slot` and `detail` of those wanted pairs that have a wrong_source."""
     plan, sources = attempts.plan, prices.sources
@@ -62,11 +112,15 @@ def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.D
     )
     wanted = broken.select("check", "key", "round")
     is_earlier = pl.col("offered") < pl.col("round")
-    offers = wanted.join(sources.value_offers, on="key", maintain_order="left_right").filter(is_earlier)
-    offers = offers.unique(["check", "value"], maintain_order=True)
-    offers = offers.with_columns(value=json_text.unquoted(offers["value"]))
-    shown = offers.with_columns(shortened(pl.col("value"))).group_by("check").agg(options="value")
-    texts = wanted.join(sources.text_offers, on="key").filter(is_earlier)
+    is_asked_for = pl.col("key").is_in(wanted["key"].implode())
+    # Only the first few offers of each source are joined, however many calls want them.
+    offers = sources.value_offers.filter(is_asked_for).sort("offered", maintain_order=True)
+    offers = offers.unique(["key", "value"], keep="first", maintain_order=True)
+    offers = offers.group_by("key", maintain_order=True).head(_OFFERS_SHOWN + 1)
+    offers = offers.with_columns(value=json_text.unquoted(offers["value"])).with_columns(shortened(pl.col("value")))
+    offers = wanted.join(offers, on="key", maintain_order="left_right").filter(is_earlier)
+    shown = offers.group_by("check").agg(options="value")
+    texts = wanted.join(sources.text_offers.group_by("key").agg(pl.col("offered").min()), on="key").filter(is_earlier)
     options = pl.col("options")
     expected = (
         pl.when(options.is_not_null())

@@ -1,6 +1,7 @@
 """Score the process of many runs, a batch at a time."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ RULES_VERSION = 1
 # A batch holds about this many steps and pairs, which bounds the memory that it needs.
 _BATCH_ROWS = 600_000
 _MAX_THREADS = 4
+_SOLUTIONS_KEPT = 100_000
 
 
 class ProcessScores(NamedTuple):
@@ -44,12 +46,16 @@ def score_process(
     `samples` has paths, tools, free_tools and guarded_tools. `runs` has sample_index, started_at and
     call_count. `calls` is in run order, and has run_index and the call fields, with every status resolved.
     """
-    plan = Plan(samples)
+    described = samples.select("paths", "tools", "free_tools", "guarded_tools")
+    plan, solutions = _prepared(
+        described.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(), settings
+    )
     call_run = calls["run_index"].to_numpy().astype(np.int64)
     run_calls = offsets(count_by(call_run, runs.height))
     is_recorded = flags(runs["call_count"].is_not_null())
     run_sample = np.where(is_recorded, runs["sample_index"].cast(pl.Int64).fill_null(NONE).to_numpy(), NONE)
-    solutions: dict[int, Solution] = {}
+    if len(solutions) > _SOLUTIONS_KEPT:
+        solutions.clear()
 
     def score_batch(span: tuple[int, int]) -> ProcessScores:
         start, end = span
@@ -69,6 +75,12 @@ def score_process(
     with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
         batches = list(pool.map(score_batch, _batches(plan, run_sample, np.diff(run_calls))))
     return ProcessScores(*(pl.concat(parts) for parts in zip(*batches, strict=True)))
+
+
+@lru_cache(maxsize=1)
+def _prepared(samples: bytes, settings: ScoringSettings) -> tuple[Plan, dict[int, Solution]]:
+    """A large file comes piece by piece with the same samples, so their plan and solutions are kept."""
+    return Plan(pl.read_ipc(samples)), {}
 
 
 def _batches(plan: Plan, run_sample: Ints, call_count: Ints) -> list[tuple[int, int]]:

@@ -1,6 +1,8 @@
 """The best pairing of every attempt. Attempts with the same table of prices are solved once."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise, starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,26 +10,22 @@ import numpy as np
 from evalmart.scoring import order
 from evalmart.scoring.arrays import NONE, Hashes, Ints, count_by, distinct, expand, mix, offsets
 from evalmart.scoring.attempts import Attempts
+from evalmart.scoring.order import UNPAIRED
 from evalmart.scoring.prices import Prices
 from evalmart.scoring.search import best_pairing
 from evalmart.scoring.table import Table
 
 
-class StepOutcome(NamedTuple):
-    """Calls and steps are indexes within the attempt, or NONE."""
-
-    call: int
-    has_step_to_follow: bool
-    ran_before_step: int
-    # For a missing step, the call of another tool that sits in its place.
-    stand_in: int
-    may_come_first: bool
-
-
 class Solution(NamedTuple):
-    steps: Ints
     is_exact: bool
     runs_ahead_of_critical: bool
+    # The rest have an entry for each step. Calls and steps are indexes within the attempt, or NONE.
+    call: list[int]
+    ran_before_step: list[int]
+    # For a missing step, the call of another tool that sits in its place.
+    stand_in: list[int]
+    threshold: list[int]
+    may_come_first: list[bool]
 
 
 class Pairings:
@@ -36,25 +34,28 @@ class Pairings:
         tables = _Tables(attempts, prices)
         keys = tables.keys()
         examples, kind = distinct(keys)
-        unsolved = examples[[key not in known for key in keys[examples].tolist()]]
-        known.update(zip(keys[unsolved].tolist(), tables.solve(unsolved), strict=True))
-        solutions = [known[key] for key in keys[examples].tolist()]
+        found = [known.get(key) for key in keys[examples].tolist()]
+        solved = tables.solve(examples[[solution is None for solution in found]])
+        solutions = [solution or next(solved) for solution in found]
+        known.update(zip(keys[examples].tolist(), solutions, strict=True))
 
         self.is_exact = np.array([solution.is_exact for solution in solutions], np.bool_)[kind]
         self.runs_ahead = np.array([solution.runs_ahead_of_critical for solution in solutions], np.bool_)[
             kind
         ]
-        outcomes = np.concatenate([_outcomes([]), *(solution.steps for solution in solutions)])
         rows = expand(offsets(np.diff(attempts.slots)[examples]), kind)[1]
-        call, has_step_to_follow, ran_before, stand_in, may_come_first = outcomes.T
+
+        def by_slot(field: str) -> Ints:
+            return np.fromiter(chain.from_iterable(map(attrgetter(field), solutions)), np.int64)[rows]
+
         first_slot, first_move = attempts.slots[attempts.slot_attempt], attempts.moves[attempts.slot_attempt]
-        self.slot_move = _shifted(call[rows], first_move)
-        self.slot_stand_in = _shifted(stand_in[rows], first_move)
-        self.slot_ran_before = _shifted(ran_before[rows], first_slot)
-        self.has_step_to_follow = has_step_to_follow.astype(np.bool_)[rows]
-        self.may_come_first = may_come_first.astype(np.bool_)[rows]
+        self.slot_move = _shifted(by_slot("call"), first_move)
+        self.slot_stand_in = _shifted(by_slot("stand_in"), first_move)
+        self.slot_ran_before = _shifted(by_slot("ran_before_step"), first_slot)
+        self.may_come_first = by_slot("may_come_first").astype(np.bool_)
 
         self.is_slot_paired = self.slot_move != NONE
+        self.has_step_to_follow = self.is_slot_paired & (by_slot("threshold") >= 0)
         self.is_pair_taken = self.slot_move[attempts.pair_slot] == attempts.pair_move
         self.move_slot = np.full(attempts.move_count, NONE)
         self.move_slot[self.slot_move[self.is_slot_paired]] = np.flatnonzero(self.is_slot_paired)
@@ -97,7 +98,7 @@ class _Tables:
             _sums(mix(steps), attempts.slots) + _sums(mix(moves), attempts.moves) + _sums(pairs, self.pairs)
         )
 
-    def solve(self, chosen: Ints) -> list[Solution]:
+    def solve(self, chosen: Ints) -> Iterator[Solution]:
         attempts = self.attempts
         slots, moves, pairs = (
             expand(starts, chosen)[1] for starts in (attempts.slots, attempts.moves, self.pairs)
@@ -106,15 +107,13 @@ class _Tables:
         is_required, tools = self.is_required[slots].tolist(), self.step_tool[slots].tolist()
         times, is_failed = self.time[moves].tolist(), self.is_failed[moves].tolist()
         may_stand_in = self.may_stand_in[moves].tolist()
-        cells = np.stack(
-            [self.pair_step[pairs], self.pair_call[pairs], self.pair_price[pairs]], axis=1
-        ).tolist()
-        solutions = []
+        pair_step, pair_call = self.pair_step[pairs].tolist(), self.pair_call[pairs].tolist()
+        pair_price = self.pair_price[pairs].tolist()
         spans = (_spans(starts, chosen) for starts in (attempts.slots, attempts.moves, self.pairs))
         for slot_span, move_span, pair_span in zip(*spans, strict=True):
             prices: list[dict[int, int]] = [{} for _ in steps[slot_span]]
-            for step, call, price in cells[pair_span]:
-                prices[step][call] = price
+            for pair in range(pair_span.start, pair_span.stop):
+                prices[pair_step[pair]][pair_call[pair]] = pair_price[pair]
             table = Table(
                 steps[slot_span],
                 is_required[slot_span],
@@ -124,35 +123,31 @@ class _Tables:
                 is_failed[move_span],
                 self.order_price,
             )
-            solutions.append(_solution(table, may_stand_in[move_span]))
-        return solutions
+            yield _solution(table, may_stand_in[move_span])
 
 
 def _solution(table: Table, may_stand_in: list[bool]) -> Solution:
-    steps = table.steps
+    steps, unpaired = table.steps, len(table.times)
     pairing = best_pairing(table)
-    calls = [call if call < len(table.times) else NONE for call in pairing.calls]
-    times = [order.UNPAIRED if call == NONE else table.times[call] for call in calls]
-    earliest, passed_on = order.thresholds(steps, times)
-    strays = [call for call, may in enumerate(may_stand_in) if may]
-    latest = order.deadlines(steps, times, max(table.times)) if strays else []
-    outcomes = []
-    for at, may_come_first in enumerate(order.may_come_first(steps, table.is_required)):
-        is_paired, ran_before, stand_in = calls[at] != NONE, NONE, NONE
-        if is_paired and times[at] < earliest[at]:
-            ran_before = order.blocking_step(steps, times, passed_on, at)
-        elif strays and not is_paired and table.is_required[at]:
-            fitting = (call for call in strays if earliest[at] <= table.times[call] | 1 <= latest[at] | 1)
-            if (stand_in := next(fitting, NONE)) != NONE:
-                strays.remove(stand_in)
-        outcomes.append(
-            StepOutcome(calls[at], is_paired and earliest[at] >= 0, ran_before, stand_in, may_come_first)
-        )
-    return Solution(_outcomes(outcomes), pairing.is_exact, order.runs_ahead_of_critical(steps, times))
-
-
-def _outcomes(outcomes: list[StepOutcome]) -> Ints:
-    return np.array(outcomes, np.int64).reshape(-1, len(StepOutcome._fields))
+    timeline = order.Timeline(
+        steps, [UNPAIRED if call == unpaired else table.times[call] for call in pairing.calls]
+    )
+    stand_ins = [NONE] * len(steps)
+    if unpaired in pairing.calls and True in may_stand_in:
+        strays = {call: time for call, time in enumerate(table.times) if may_stand_in[call]}
+        for at, (first, last) in timeline.gaps().items():
+            if table.is_required[at]:
+                stand_ins[at] = next((call for call, time in strays.items() if first <= time <= last), NONE)
+                strays.pop(stand_ins[at], None)
+    return Solution(
+        pairing.is_exact,
+        timeline.runs_ahead_of_critical(),
+        [NONE if call == unpaired else call for call in pairing.calls],
+        timeline.ran_before,
+        stand_ins,
+        timeline.thresholds,
+        order.may_come_first(steps, table.is_required),
+    )
 
 
 def _shifted(indexes: Ints, first: Ints) -> Ints:
@@ -163,5 +158,5 @@ def _sums(hashes: Hashes, starts: Ints) -> Hashes:
     return np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(hashes)])[starts])
 
 
-def _spans(starts: Ints, chosen: Ints) -> list[slice]:
-    return [slice(*span) for span in pairwise(offsets(np.diff(starts)[chosen]).tolist())]
+def _spans(starts: Ints, chosen: Ints) -> Iterator[slice]:
+    return starmap(slice, pairwise(offsets(np.diff(starts)[chosen]).tolist()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -86,8 +87,13 @@ def parse_reference(text: str, earlier: Mapping[str, int]) -> Reference:
         end = max(text.rfind(".", 0, end), text.rfind("[", 0, end))
     if end <= 0:
         raise ValueError(f"names no earlier step; {earlier_steps_hint(earlier)}")
+    return Reference(text, earlier[text[:end]], _parse_selectors(text[end:]))
+
+
+@lru_cache(maxsize=4096)
+def _parse_selectors(text: str) -> tuple[str | None, ...]:
     selectors: list[str | None] = []
-    position = end
+    position = 0
     while position < len(text):
         found = _SELECTOR.match(text, position)
         if not found:
@@ -95,7 +101,7 @@ def parse_reference(text: str, earlier: Mapping[str, int]) -> Reference:
         name, index, quoted = found.groups()
         selectors.append(name or (from_json(quoted) if quoted else None if index == "*" else str(int(index))))
         position = found.end()
-    return Reference(text, earlier[text[:end]], tuple(selectors))
+    return tuple(selectors)
 
 
 def earlier_steps_hint(earlier: Mapping[str, int]) -> str:

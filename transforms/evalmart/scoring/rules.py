@@ -26,7 +26,7 @@ class Rules:
         self._has = {
             name: marked(np.fromiter(rows, np.int64), len(rules)) for name, rows in self._operands.items()
         }
-        self._is_literal = ~np.any(list(self._has.values()), axis=0)
+        self.is_literal = ~np.any(list(self._has.values()), axis=0)
         self._literals = _canonical([rule.literal for rule in rules])
         lists = _canonical(list(self._operands["$in"].values()))
         owners, options = json_text.items(lists)
@@ -44,7 +44,7 @@ class Rules:
         """A null in `values` is a missing value; a JSON null is the text null."""
         is_filled = flags(values != "null")
         holds = np.where(
-            self._is_literal[rules],
+            self.is_literal[rules],
             flags(values == self._literals.gather(rules)),
             is_filled != self._has["$absent"][rules],
         )
