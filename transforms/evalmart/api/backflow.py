@@ -1,7 +1,7 @@
 """Backflow from results into sets."""
 
-from evalmart.warehouse import Transaction
 from evalmart.api.base import WorkspaceBase
+from evalmart.warehouse import Transaction
 
 
 class BackflowApi(WorkspaceBase):

@@ -1,13 +1,17 @@
 """From a user's file to checked samples with ids and hashes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from evalmart.contracts import contract
+from evalmart.core.canonical import canonical_json
 from evalmart.core.digests import row_digests
 from evalmart.core.errors import RefusedError, UnreadableFileError
+from evalmart.core.settings.sets import SetSettings
 from evalmart.readers import ReadOptions, read
 from evalmart.scoring import path_problems
 
@@ -19,38 +23,67 @@ _JUDGED_BY = [
 ]
 
 
+# A row, or None for the whole file; a column, if one is to blame; and the reason.
+Problem = tuple[int | None, str | None, str]
+
+
 @dataclass(frozen=True)
 class SampleFile:
     rows: pl.DataFrame
+    # The fields that the file has, and its own columns as `extra.NAME`.
     given: set[str]
     extra_types: dict[str, str]
+    problems: list[Problem]
 
 
 def read_samples(source: Path | pl.DataFrame, options: ReadOptions) -> SampleFile:
     """Every sample of the file, with its id. One bad sample refuses them all."""
-    name = source if isinstance(source, Path) else "The samples frame"
-    try:
+    file = read_leniently(source, options)
+    refuse_problems(source, [*file.problems, *bad_paths(file.rows)])
+    return file
+
+
+def read_leniently(source: Path | pl.DataFrame, options: ReadOptions) -> SampleFile:
+    """The samples that can be read, and the problems of the others."""
+    with naming_the_file(source):
         batches = list(read(source, "sample", options))
-    except UnreadableFileError as error:
-        raise RefusedError(f"{name}: {error}") from None
+    extra_types: dict[str, str] = {}
+    for name, kind in (pair for batch in batches for pair in batch.extra_types.items()):
+        seen = {kind, extra_types.get(name, kind)}
+        extra_types[name] = kind if len(seen) == 1 else "float" if seen == {"integer", "float"} else "string"
+    if any(batch.extra_types.items() - extra_types.items() for batch in batches):
+        # A column that looked like numbers turned out to be text further down.
+        return read_leniently(source, replace(options, extra_types={**options.extra_types, **extra_types}))
     rows = with_ids(pl.concat(batch.rows for batch in batches))
     if rows["sample_id"].is_duplicated().any():
         rows = rows.unique(pl.exclude("source_row"), keep="first", maintain_order=True)
-    problems = [problem for batch in batches for problem in batch.rejected.rows()]
-    problems += [*_repeated_ids(rows), *bad_paths(rows)]
+    problems = [*(problem for batch in batches for problem in batch.rejected.rows()), *_repeated_ids(rows)]
+    return SampleFile(rows, {column for batch in batches for column in batch.given}, extra_types, problems)
+
+
+@contextmanager
+def naming_the_file(source: Path | pl.DataFrame) -> Iterator[None]:
+    if isinstance(source, Path) and not source.is_file():
+        raise RefusedError(f"There is no file {source}.")
+    try:
+        yield
+    except UnreadableFileError as error:
+        raise RefusedError(f"{_label(source)}: {error}") from None
+
+
+def refuse_problems(source: Path | pl.DataFrame, problems: list[Problem]) -> None:
     if problems:
         raise RefusedError(
-            f"{name} has bad samples, so none were taken:",
+            f"{_label(source)} has bad samples, so none were taken:",
             [
-                f"row {row}{f', {column}' if column else ''}: {reason}"
+                f"{f'row {row}' if row else 'the file'}{f', {column}' if column else ''}: {reason}"
                 for row, column, reason in sorted(problems, key=lambda problem: problem[0] or 0)
             ],
         )
-    return SampleFile(
-        rows,
-        {column for batch in batches for column in batch.given},
-        {column: kind for batch in batches for column, kind in batch.extra_types.items()},
-    )
+
+
+def _label(source: Path | pl.DataFrame) -> str:
+    return str(source) if isinstance(source, Path) else "The samples frame"
 
 
 def with_ids(rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,6 +112,27 @@ def as_stored(rows: pl.DataFrame, name: str | None) -> pl.DataFrame:
         set_version=pl.lit(None, pl.Int64),
         sample_hash=row_digests(rows, *_ASKED, *_JUDGED_BY),
         question_hash=row_digests(rows, *_ASKED),
+    )
+
+
+def with_set_defaults(samples: pl.DataFrame, defaults: SetSettings) -> pl.DataFrame:
+    """With the set's tools, for samples that list none."""
+    return samples.with_columns(
+        pl.col("tools").fill_null(
+            pl.lit(canonical_json(defaults.tools) if defaults.tools else None, pl.String)
+        ),
+        pl.col("free_tools").fill_null(pl.lit(defaults.free_tools or None, pl.List(pl.String))),
+        pl.col("guarded_tools").fill_null(pl.lit(defaults.guarded_tools or None, pl.List(pl.String))),
+    )
+
+
+def wordings(samples: pl.DataFrame) -> pl.DataFrame:
+    """A row for each wording of each active sample, with its `variant` number and the wording as `query`."""
+    return (
+        samples.filter(status="active")
+        .with_columns(query=pl.concat_list("query", pl.col("variants").fill_null([])))
+        .with_columns(variant=pl.int_ranges(pl.col("query").list.len()))
+        .explode("query", "variant")
     )
 
 
