@@ -82,6 +82,19 @@ def test_a_file_goes_with_the_samples_mined_from_it_and_only_ingest_brings_it_ba
     assert rows_of(workspace, "select count(*) from logs") == [(3,)]
 
 
+def test_a_collection_under_way_keeps_its_runs_and_loses_the_value(workspace):
+    import_samples(workspace, [{"query": "谁负责"}])
+    named = []
+
+    def agent(request):
+        named.extend(workspace.purge(NAME).unchecked)
+        return NAME
+
+    assert workspace.collect("main", agent).collected == 1
+    assert [path.parent.name for path in named] == ["collect"]
+    assert places_of([NAME], workspace) == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -55,6 +55,8 @@ def test_a_partly_masked_record_gets_new_numbers():
             {"a": "x\n[EMAIL_1]\t[PHONE_1]\x01[EMAIL_1]"},
         ),
         ({"a": "to: 13812345678, 13987654321]"}, {"a": "to: [PHONE_1], [PHONE_2]]"}),
+        ({"password": "password"}, {"password": "[SECRET_1]"}),
+        ({"token": "to li@example.com"}, {"token": "to [EMAIL_1]"}),
         ({"password": 'a "b" c', "pin": 4821}, {"password": "[SECRET_1]", "pin": "[SECRET_2]"}),
         (
             {"note": "my password is", "next1234": "password:"},

@@ -22,7 +22,7 @@ class PurgeResult:
     rows: dict[str, int]
     # What now stands for the value.
     placeholder: str | None
-    # Files in reports/ that may still hold the data: ones that can't be cleaned or made again.
+    # What may still hold the data: files in reports/ that can't be cleaned, and collections under way.
     unchecked: list[Path]
 
 
@@ -36,7 +36,7 @@ class PurgeApi(WorkspaceBase):
         """
         from evalmart.curation.candidates import mine
         from evalmart.curation.purge import erase_everywhere
-        from evalmart.curation.purge_copies import clean_reports, remove_stored_copies
+        from evalmart.curation.purge_copies import clean_reports, clear_caches, remove_stored_copies
 
         if (value is None) == (file is None):
             raise RefusedError("Give either a value or --file FILE.")
@@ -56,7 +56,7 @@ class PurgeApi(WorkspaceBase):
         with self._change("purge") as transaction:
             remove_stored_copies(transaction)
             reports._discard_reports()
-            unchecked = clean_reports(self.path, erasure)
+            unchecked = clear_caches(self.path) + clean_reports(self.path, erasure)
         reports._refresh_reports()
         return PurgeResult(dict(rows), erasure.placeholder if erasure else None, unchecked)
 

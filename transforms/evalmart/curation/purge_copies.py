@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import polars as pl
+from filelock import FileLock, Timeout
 
 from evalmart.curation.purge import Erasure
 from evalmart.masking.erasure import erase
@@ -23,8 +24,23 @@ def remove_stored_copies(committed: Snapshot) -> None:
     remove_unlisted_files(committed, older_than_hours=-float("inf"))
     for stale in (root / CATALOG_FILE, root / f"{CATALOG_FILE}.wal", *(root / FOLDER).glob("*.tmp*")):
         stale.unlink(missing_ok=True)
-    if (root / "cache").exists():
-        shutil.rmtree(root / "cache")
+
+
+def clear_caches(root: Path) -> list[Path]:
+    """Return the folders of collections that are running: deleting those would lose their runs."""
+    running = []
+    for lock in root.glob("cache/collect/*/lock"):
+        try:
+            with FileLock(lock, timeout=0):
+                shutil.rmtree(lock.parent)
+        except Timeout:
+            running.append(lock.parent)
+    for path in (*root.glob("cache/*"), *root.glob("cache/collect/*")):
+        if path.is_file():
+            path.unlink()
+        elif path.exists() and not any(folder.is_relative_to(path) for folder in running):
+            shutil.rmtree(path)
+    return running
 
 
 def clean_reports(root: Path, erasure: Erasure | None) -> list[Path]:

@@ -11,6 +11,7 @@ from evalmart.masking.placeholders import PLACEHOLDER
 _DISTINCTIVE = r"^(?:\p{Han}{2}|[^0-9]{3}|.{4})"
 # Never JSON syntax, a keyword of it, or part of an escape.
 _PLAIN = r'^[^"\\\[\]{}]+$'
+_KEY_END = re.compile(r'\\*"\s*:')
 
 
 def mask_repeats(texts: pl.DataFrame, values: pl.DataFrame, within: pl.Expr) -> pl.DataFrame:
@@ -52,8 +53,11 @@ def _replaced(text: str, keys: list[str], placeholders: list[str]) -> str:
         if start["skip"] or at < done or _splits_word(text, at):
             continue
         for length in lengths:
-            if text[at : at + length] in standing_for and not _splits_word(text, at + length):
-                parts += [text[done:at], standing_for[text[at : at + length]]]
+            placeholder = standing_for.get(text[at : at + length])
+            # A password may well be "password", which is also the key that it is under.
+            is_key = placeholder and placeholder.startswith("[SECRET") and _KEY_END.match(text, at + length)
+            if placeholder and not is_key and not _splits_word(text, at + length):
+                parts += [text[done:at], placeholder]
                 done = at + length
                 break
     return "".join([*parts, text[done:]])

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from evalmart.masking.detector import Detector, Value, is_placeholder, narrow, plain_key
+from evalmart.masking.detector import Detector, Value, narrow, plain_key
 from evalmart.masking.json_text import FENCE, string_members
+from evalmart.masking.placeholders import PLACEHOLDER
 
 _TOKEN = "[A-Za-z0-9_-]"
 _SHAPES = "|".join(
@@ -68,7 +69,7 @@ def _introduced(found: str, hint: str) -> Iterator[Value]:
         value = value.rstrip(".?" if "(" in value else ".?)")
         if "=" in label:
             value = re.split(r"&\w+=", value)[0]
-    if _is_secret(narrow(value), label, is_delimited, hint == "last") and not is_placeholder(value):
+    if _is_secret(re.sub(PLACEHOLDER, "", narrow(value)), label, is_delimited, hint == "last"):
         yield Value(start, start + len(value), "SECRET", plain_key(value))
 
 
