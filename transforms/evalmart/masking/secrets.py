@@ -69,14 +69,14 @@ def _introduced(found: str, hint: str) -> Iterator[Value]:
         value = value.rstrip(".?" if "(" in value else ".?)")
         if "=" in label:
             value = re.split(r"&\w+=", value)[0]
-    if _is_secret(re.sub(PLACEHOLDER, "", narrow(value)), label, is_delimited, hint == "last"):
+    if _is_secret(re.sub(PLACEHOLDER, " ", narrow(value)), label, is_delimited, hint == "last"):
         yield Value(start, start + len(value), "SECRET", plain_key(value))
 
 
 def _is_secret(value: str, label: str, is_delimited: bool, ends_line: bool) -> bool:
     if _IS_CODE.match(label):
         return re.fullmatch("[0-9]{3,8}", value) is not None
-    if not value.strip("*xX.") or value.lower() in ("null", "true", "false", "none"):
+    if not value.strip("*xX. ") or value.lower() in ("null", "true", "false", "none"):
         return False
     has_digit = re.search("[0-9]", value) is not None
     # As in 密码8-16位, password (8 characters) and password 2024 policy.
