@@ -10,11 +10,11 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-
-import evalmart
 from tests.benchmarks import peers
 from tests.benchmarks.harness import Measurement, timed, timed_python
 from tests.benchmarks.workload import write_workload
+
+import evalmart
 
 # Their rates don't change with size, and the slowest would take minutes.
 PEER_RUNS = 20_000

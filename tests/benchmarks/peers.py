@@ -112,7 +112,9 @@ def literal(args):
 
 async def measure(convert, score, samples_path, runs_path, limit):
     references = {
-        sample["sample_id"]: convert([(s["tool"], literal(s["args"])) for s in json.loads(sample["paths"])[0]])
+        sample["sample_id"]: convert(
+            [(s["tool"], literal(s["args"])) for s in json.loads(sample["paths"])[0]]
+        )
         for sample in pq.read_table(samples_path).to_pylist()
     }
     columns = ["sample_id", "calls.list.element.tool", "calls.list.element.args"]

@@ -1,5 +1,4 @@
 import pytest
-
 from tests.scoring.judging import call, judge
 
 LONG = 12345678901234567890123
@@ -63,12 +62,14 @@ def test_a_rule_compares_json_values(rule, value, holds):
     assert passes(rule, f'{{"a": {value}}}') is holds
 
 
-@pytest.mark.parametrize(("rule", "holds"), [(None, False), ({"$any": True}, False), ({"$absent": True}, True)])
+@pytest.mark.parametrize(
+    ("rule", "holds"), [(None, False), ({"$any": True}, False), ({"$absent": True}, True)]
+)
 def test_only_absent_holds_for_a_missing_argument(rule, holds):
     assert passes(rule, {"b": {"a": 1}}) is holds
 
 
-@pytest.mark.parametrize("name", ["a.b", 'q"\'', "订单 号", "a/b", "~1", "*", "", "0", "$x", "[0]", "a\\b"])
+@pytest.mark.parametrize("name", ["a.b", "q\"'", "订单 号", "a/b", "~1", "*", "", "0", "$x", "[0]", "a\\b"])
 def test_any_text_can_name_an_argument(name):
     assert passes(1, {name: 1, "a": {"b": 2}}, name)
     assert not passes(1, {name: 2, "a": {"b": 1}}, name)
@@ -114,7 +115,9 @@ def test_the_detail_points_into_a_long_value():
     assert run.details == ['flights[29].date: expected "2024-05-20", got "2024-05-21"']
 
 
-@pytest.mark.parametrize("value", ['"' + "长" * 100_000 + '"', "[" * 50_000 + "]" * 50_000], ids=["long", "deep"])
+@pytest.mark.parametrize(
+    "value", ['"' + "长" * 100_000 + '"', "[" * 50_000 + "]" * 50_000], ids=["long", "deep"]
+)
 def test_a_huge_value_is_cut_short_in_the_detail(value):
     [detail] = judge([{"tool": "t", "args": {"a": [1]}}], [call("t", f'{{"a": {value}}}')]).details
     assert detail.endswith("…") and len(detail) < 300

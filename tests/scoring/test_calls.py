@@ -1,5 +1,4 @@
 import pytest
-
 from tests.scoring.judging import Judged, call, failed, judge, score_cases
 
 
@@ -65,7 +64,9 @@ def test_an_empty_result_is_invalid_only_if_no_step_asked_for_the_call():
     assert run.calls["is_invalid"].to_list() == [False, True]
 
 
-@pytest.mark.parametrize(("failures", "max_attempts", "redundant"), [(2, 3, 0), (3, 3, 1), (3, 4, 0), (1, 1, 1)])
+@pytest.mark.parametrize(
+    ("failures", "max_attempts", "redundant"), [(2, 3, 0), (3, 3, 1), (3, 4, 0), (1, 1, 1)]
+)
 def test_an_episode_is_recovered_within_the_attempts_allowed(failures, max_attempts, redundant):
     calls = [*[failed("a")] * failures, call("other"), call("a")]
     run = judge([{"tool": "a"}], calls, {"max_attempts": max_attempts}, free_tools=["other"])
@@ -104,7 +105,12 @@ def test_a_round_that_repairs_two_tools_counts_once():
 @pytest.mark.parametrize("sample", [None, {}], ids=["production", "no paths"])
 def test_a_run_with_no_path_has_call_counts_and_no_verdict(sample):
     run = Judged(score_cases([(sample, {"calls": [failed("a"), call("a"), call("a")]})]))
-    assert (run.call_count, run.failed_call_count, run.duplicate_call_count, run.invalid_call_count) == (3, 1, 1, 2)
+    assert (run.call_count, run.failed_call_count, run.duplicate_call_count, run.invalid_call_count) == (
+        3,
+        1,
+        1,
+        2,
+    )
     assert {run.is_process_ok, run.penalty, run.required_step_count, run.paired_steps} == {None}
 
 

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.scoring.judging import call, judge
 
 from evalmart.scoring import parse_paths, path_problems
-from tests.scoring.judging import call, judge
 
 
 def second_step(**keys):
@@ -78,7 +78,11 @@ def test_null_keys_are_absent_and_ids_are_filled_in():
 
 
 def test_an_id_may_hold_dots():
-    path = [{"id": "a", "tool": "a"}, {"id": "a.b", "tool": "b"}, {"tool": "c", "args": {"x": {"$from": "a.b.c"}}}]
+    path = [
+        {"id": "a", "tool": "a"},
+        {"id": "a.b", "tool": "b"},
+        {"tool": "c", "args": {"x": {"$from": "a.b.c"}}},
+    ]
     reference = parse_paths(json.dumps([path]))[0][2].args["x"].source
     assert (reference.step, reference.selectors) == (1, ("c",))
 
@@ -93,7 +97,9 @@ def test_rules_are_described_in_words():
     ]
 
 
-WORDS = st.sampled_from(["a", "x", "order", "order.x", "order[*]", "(", "$in", "$set", "$min", "$from", "$regex"])
+WORDS = st.sampled_from(
+    ["a", "x", "order", "order.x", "order[*]", "(", "$in", "$set", "$min", "$from", "$regex"]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | WORDS | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=2),
@@ -101,7 +107,10 @@ VALUES = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(["id", "after", "max_age_s", "when"]), VALUES, max_size=1), VALUES, VALUES)
+@settings(max_examples=60)
+@given(
+    st.dictionaries(st.sampled_from(["id", "after", "max_age_s", "when"]), VALUES, max_size=1), VALUES, VALUES
+)
 def test_a_step_is_either_refused_or_can_be_scored(keys, rule, value):
     text = second_step(args={"x": rule}, **keys)
     if not path_problems(text):

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
+from examples.tau_bench import convert, write_jsonl
 
 import evalmart
-from examples.tau_bench import convert, write_jsonl
 
 
 def score(file, folder):
@@ -24,8 +24,12 @@ def test_the_process_verdict_mostly_agrees_with_the_benchmark(public_data, tmp_p
 
 def test_rewards_as_grades_give_the_published_pass_rates(public_data, tmp_path, workspace):
     samples, runs = convert(public_data / "tau-bench" / "gpt-4o-airline.json.gz")
-    workspace.import_set("airline", write_jsonl([{**s, "paths": None} for s in samples], tmp_path / "s.jsonl"))
+    workspace.import_set(
+        "airline", write_jsonl([{**s, "paths": None} for s in samples], tmp_path / "s.jsonl")
+    )
     workspace.ingest("runs", write_jsonl(runs, tmp_path / "gpt-4o.jsonl"))
-    [rates] = workspace.sql("select pass_hat_1, pass_hat_2, pass_hat_3, pass_hat_4 from metrics_overall").rows()
+    [rates] = workspace.sql(
+        "select pass_hat_1, pass_hat_2, pass_hat_3, pass_hat_4 from metrics_overall"
+    ).rows()
     assert rates == pytest.approx((0.420, 0.273, 0.220, 0.200), abs=0.0005)
     assert workspace.sql("select count(*), count_if(status = 'error') from calls").rows() == [(1164, 73)]

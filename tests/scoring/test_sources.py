@@ -1,12 +1,14 @@
 import pytest
-
 from tests.scoring.judging import call, failed, judge
 
 LONG = 12345678901234567890123
 
 
 def path(reference="order.no", **source):
-    return [{"id": "order", "tool": "order", **source}, {"tool": "track", "args": {"no": {"$from": reference}}}]
+    return [
+        {"id": "order", "tool": "order", **source},
+        {"tool": "track", "args": {"no": {"$from": reference}}},
+    ]
 
 
 def track(value, **fields):
@@ -109,7 +111,7 @@ def test_an_unrecorded_result_excuses_only_the_calls_after_it():
 @pytest.mark.parametrize("result", [lambda n: {"no": f"N{n}"}, lambda n: f"see N{n}."], ids=["json", "text"])
 def test_thousands_of_calls_find_their_sources(result):
     calls = [made for n in range(2000) for made in (call("order", {"n": n}, result(n)), track(f"N{n + 1}"))]
-    run = judge(path(), [*calls, track("N1999")], free_tools=["order", "track"])
+    run = judge(path(), [*calls, track("N0")], free_tools=["order", "track"])
     assert run.kinds == []
     assert run.paired_steps[-1] == "s2"
 

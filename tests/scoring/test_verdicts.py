@@ -1,5 +1,4 @@
 import pytest
-
 from tests.scoring.judging import call, failed, judge
 
 CHAIN = [{"tool": "auth"}, {"tool": "order"}, {"tool": "track"}]
@@ -128,7 +127,15 @@ def test_breaking_or_overtaking_a_critical_step_is_severe(made, is_severe):
 
 @pytest.mark.parametrize(
     ("made", "is_ok"),
-    [("hello", True), ("auth", True), ("order", False), ("faq", True), ("think auth", True), ("web auth", False), ("", False)],
+    [
+        ("hello", True),
+        ("auth", True),
+        ("order", False),
+        ("faq", True),
+        ("think auth", True),
+        ("web auth", False),
+        ("", False),
+    ],
 )
 def test_the_first_call_must_be_of_a_step_that_may_come_first_in_some_path(made, is_ok):
     paths = [[{"tool": "hello", "optional": True}, *CHAIN], [{"tool": "x"}, {"tool": "faq", "after": []}]]

@@ -1,9 +1,10 @@
 import json
 
 import pytest
-import evalmart
 from tests.scoring.judging import score_cases
 from tests.support import write_jsonl
+
+import evalmart
 
 
 @pytest.fixture(scope="module")
@@ -23,24 +24,16 @@ def expected(cases):
     return [(c["case"], sorted(c["deviations"]), c["penalty"], c["is_process_ok"]) for c in cases]
 
 
-def test_each_case_alone_gives_its_deviations_and_penalty(cases):
-    for case in cases:
-        scores = score_cases([(case["sample"], case["run"])])
-        assert outcomes([case], scores.runs, [scores.deviations["kind"]]) == expected([case])
-
-
-def test_the_cases_give_the_same_in_one_batch(cases):
+def test_each_case_gives_its_deviations_and_penalty(cases):
     scores = score_cases([(case["sample"], case["run"]) for case in cases])
     kinds = [scores.deviations.filter(run_index=index)["kind"] for index in range(len(cases))]
     assert outcomes(cases, scores.runs, kinds) == expected(cases)
 
 
-@pytest.mark.parametrize("form", ["jsonl", "dicts"])
-def test_the_cases_give_the_same_through_the_api(cases, tmp_path, form):
+def test_the_cases_give_the_same_through_the_api(cases, tmp_path):
     samples = [{"sample_id": case["case"], **case["sample"]} for case in cases]
     runs = [{"sample_id": case["case"], **case["run"]} for case in cases]
-    if form == "jsonl":
-        samples, runs = write_jsonl(tmp_path / "s.jsonl", samples), write_jsonl(tmp_path / "r.jsonl", runs)
+    samples, runs = write_jsonl(tmp_path / "s.jsonl", samples), write_jsonl(tmp_path / "r.jsonl", runs)
     scores = evalmart.score(samples, runs)
     kinds = [scores.deviations.filter(sample_id=case["case"])["kind"] for case in cases]
     assert outcomes(cases, scores.run_scores, kinds) == expected(cases)

@@ -117,10 +117,14 @@ def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.D
     offers = sources.value_offers.filter(is_asked_for).sort("offered", maintain_order=True)
     offers = offers.unique(["key", "value"], keep="first", maintain_order=True)
     offers = offers.group_by("key", maintain_order=True).head(_OFFERS_SHOWN + 1)
-    offers = offers.with_columns(value=json_text.unquoted(offers["value"])).with_columns(shortened(pl.col("value")))
+    offers = offers.with_columns(value=json_text.unquoted(offers["value"])).with_columns(
+        shortened(pl.col("value"))
+    )
     offers = wanted.join(offers, on="key", maintain_order="left_right").filter(is_earlier)
     shown = offers.group_by("check").agg(options="value")
-    texts = wanted.join(sources.text_offers.group_by("key").agg(pl.col("offered").min()), on="key").filter(is_earlier)
+    texts = wanted.join(sources.text_offers.group_by("key").agg(pl.col("offered").min()), on="key").filter(
+        is_earlier
+    )
     options = pl.col("options")
     expected = (
         pl.when(options.is_not_null())
