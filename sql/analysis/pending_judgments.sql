@@ -47,7 +47,10 @@ results as (
         place,
         list(
             -- json() spells out escaped Chinese.
-            concat(tool, '(', coalesce(try(json(args))::varchar, args), ') returned ', coalesce(try(json(result))::varchar, result))
+            concat(
+                tool, '(', coalesce(try(json(args))::varchar, args),
+                ') returned ', coalesce(try(json(result))::varchar, result)
+            )
             order by position
         ) as texts,
     from calls
@@ -64,7 +67,7 @@ select
     case when chosen.wants_faithfulness then
         list_concat(
             list_transform(
-                list_filter(run_details.retrieved, lambda passage: passage.text is not null),
+                run_details.retrieved,
                 lambda passage: concat('[' || passage.doc_id || ']' || chr(10), passage.text)
             ),
             results.texts

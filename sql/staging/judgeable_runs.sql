@@ -1,8 +1,13 @@
 -- One row per run that has an answer, with what a model could judge it against.
 with results as (
-    select eval_id, sample_id, variant, trial, true as has_result
+    select
+        eval_id,
+        sample_id,
+        variant,
+        trial,
+        count(result) as result_count,
+        count(distinct tool) filter (result is null and status = 'ok') as unrecorded_tool_count,
     from calls
-    where result is not null
     group by eval_id, sample_id, variant, trial
 )
 
@@ -15,13 +20,12 @@ select
     run_details.evaluated_at,
     run_details.run_hash,
     run_details.sample_hash,
-    -- Retrieval that found nothing is evidence too. What was not recorded is not.
-    coalesce(
-        results.has_result
-        or len(list_filter(run_details.retrieved, lambda passage: passage.text is not null)) > 0
-        or (len(run_details.retrieved) = 0 and coalesce(runs.call_count, 0) = 0),
-        false
-    ) as wants_faithfulness,
+    len(list_filter(run_details.retrieved, lambda passage: passage.text is not null)) as passage_count,
+    -- Retrieval that found nothing is evidence too. But a claim may rest on what was not recorded,
+    -- so all must be, except the result of the one tool that fetched the passages.
+    (run_details.retrieved is not null or coalesce(results.result_count, 0) > 0)
+    and passage_count is not distinct from len(run_details.retrieved)
+    and coalesce(results.unrecorded_tool_count, 0) <= least(coalesce(passage_count, 0), 1) as wants_faithfulness,
     -- A reference that the answer equals is surer than any model.
     coalesce(answer_checks.rule_reason, '') not like 'matches%' as is_unmatched,
     is_unmatched and coalesce(
@@ -36,7 +40,6 @@ select
     and coalesce(len(run_details.key_points) > 0, false) as wants_completeness,
     answer_checks.rule_completeness is not null as has_rule_completeness,
 from run_details
-inner join runs using (eval_id, sample_id, variant, trial)
 inner join answer_checks using (eval_id, sample_id, variant, trial)
 left join results using (eval_id, sample_id, variant, trial)
 where run_details.error is null

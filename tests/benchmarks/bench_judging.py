@@ -1,10 +1,11 @@
-"""The rules, on answers that all differ, in Chinese and English."""
+"""The rules, and planning a model's job, on answers that all differ, in Chinese and English."""
 
 import random
 
 import polars as pl
-from tests.benchmarks.harness import timed
+from tests.benchmarks.harness import timed, timed_cli
 
+from evalmart import Workspace
 from evalmart.contracts import input_contract
 from evalmart.core.settings.judge import JudgeSettings
 from evalmart.judging import check_answers
@@ -35,6 +36,8 @@ def inputs(size, seed):
         spellings = [point.format(**facts) for point in language["points"]]
         samples.append(
             {
+                "sample_id": str(index),
+                "query": f"Question {index}",
                 "golden_answer": language["answer"].format(**facts),
                 "answerability": "answerable",
                 "key_points": [{"text": text, "any_of": [text], "core": True} for text in spellings],
@@ -47,9 +50,7 @@ def inputs(size, seed):
                 stated["fee"] += 1000
             wording = language["refusal" if chance.random() < 0.05 else "answer"]
             passage = {"doc_id": f"doc{index + (trial == 0)}", "text": samples[-1]["golden_answer"]}
-            runs.append(
-                {"query": stated["order"], "answer": wording.format(**stated), "retrieved": [passage]}
-            )
+            runs.append({"sample_id": str(index), "answer": wording.format(**stated), "retrieved": [passage]})
     sample_index = (pl.int_range(pl.len()) // RUNS_PER_SAMPLE).cast(pl.UInt32)
     return (
         input_contract("sample").of_rows(samples),
@@ -62,3 +63,10 @@ def run(size, seed, folder):
     yield timed("grade by rules", runs.height, lambda: check_answers(samples, runs, JudgeSettings()))
     bare = input_contract("sample").conform(samples.select("answerability"))
     yield timed("rules with no references", runs.height, lambda: check_answers(bare, runs, JudgeSettings()))
+
+    workspace = Workspace.init(folder / "judging")
+    samples.write_parquet(folder / "samples.parquet")
+    runs.drop("sample_index").write_parquet(folder / "runs.parquet")
+    workspace.import_set("main", folder / "samples.parquet")
+    workspace.ingest("runs", folder / "runs.parquet")
+    yield timed_cli("plan a judging job", runs.height, "-C", workspace.path, "judge", "--local", "--dry-run")

@@ -83,6 +83,9 @@ def test_only_what_can_be_judged_is_asked(workspace, configure):
         {**RUN, "answer": "7天"},
         {**RUN, "answer": ""},
         {"sample_id": "a", "answer": "7天"},
+        {**RUN, "answer": "7天", "calls": [call("search", result=None)]},
+        {**RUN, "answer": "7天", "calls": [call("search", result=None), call("order", result=None)]},
+        {**RUN, "answer": "7天", "retrieved": []},
     ]
     ingest(workspace, runs)
     workspace.judge()
@@ -91,6 +94,9 @@ def test_only_what_can_be_judged_is_asked(workspace, configure):
         ("rules", 1),
         ("rules", None),
         ("rules", None),
+        ("rules", 1),
+        ("rules", None),
+        ("rules", 1),
     ]
 
 

@@ -161,6 +161,11 @@ def test_a_refusal_is_due_on_an_unanswerable_question(check):
     assert checks["is_refusal"].to_list() == [True, False, None, False, False, False]
 
 
+def test_the_golden_answer_to_an_unanswerable_question_is_a_refusal(check):
+    sample = {"answerability": "unanswerable", "golden_answer": "Ask at the front desk."}
+    assert check(sample, "ask at the front desk")["is_refusal"].item() is True
+
+
 def test_a_refusal_is_wrong_on_an_answerable_question_unless_a_fault_was_injected(check):
     answers = ["Sorry, I don't have that information.", "Sorry, you can't return it."]
     assert grades(check({"answerability": "answerable"}, *answers)) == ["wrong", None]

@@ -11,7 +11,7 @@ from evalmart.judging.rules.retrieval import count_sources
 from evalmart.judging.rules.text import clauses, normalise, without_punctuation
 
 # Raise it with any change to what the rules decide, so that stored runs are checked again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _GRADE_OF_REASON = {
     "no_answer": "wrong",
@@ -54,7 +54,7 @@ def check_answers(samples: pl.DataFrame, runs: pl.DataFrame, settings: JudgeSett
     if answers.height and gradable.height:
         graded = _grade(gradable, answers, phrases)
         checks = checks.join(graded, on="run", how="left", maintain_order="left").with_columns(
-            is_refusal=pl.when(pl.col("may_refuse").fill_null(False).not_()).then("is_refusal")
+            runs["is_refusal"].clone().scatter(graded["run"], graded["is_refusal"])
         )
     if samples["source_docs"].list.len().sum():
         checks = checks.join(count_sources(samples, runs), on="run", how="left", maintain_order="left")
@@ -90,6 +90,7 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
     strays = runs_with_stray_figures(samples, passable)
     is_altered = changes_a_qualifier(answer, pl.col("golden_answer")) | pl.col("run").is_in(strays.implode())
     is_golden = pl.col("match").eq_missing("golden") & pl.col("point_count").is_not_null()
+    is_wrong = pl.col("rule_reason").is_in(["no_answer", "missed_refusal", "matches_wrong"])
     return answers.with_columns(rule_reason=_reason(is_altered)).select(
         "run",
         "rule_reason",
@@ -100,10 +101,12 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
         .when("is_decided")
         .then(pl.col("hit_count") / pl.col("point_count")),
         has_missed_key_point=pl.when(is_golden).then(False).otherwise("misses_point"),
-        # Counting an unfamiliar refusal as an answer would be blamed as a missed refusal.
-        may_refuse=(pl.col("answerability") == "unanswerable")
-        & ~pl.col("is_refusal")
-        & ~pl.col("rule_reason").is_in(["no_answer", "missed_refusal", "matches_wrong"]).fill_null(False),
+        is_refusal=pl.when(pl.col("answerability").ne_missing("unanswerable") | pl.col("is_refusal"))
+        .then("is_refusal")
+        # The right answer to an unanswerable question is a refusal, in whatever words.
+        .otherwise(
+            pl.when(pl.col("match").is_in(["golden", "acceptable"])).then(True).when(is_wrong).then(False)
+        ),
     )
 
 
