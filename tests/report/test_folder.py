@@ -62,7 +62,7 @@ def test_settings_choose_the_language_and_how_many_reports_are_kept_fresh(worksp
 
 
 def test_the_command_prints_the_path_and_refuses_what_it_cannot_find(workspace, evaluate, cli, tmp_path):
-    assert cli("report").status == 2
+    assert "No evaluations yet" in text_of(Path(cli("report").out.strip()))
     evaluate("v1", 1)
     assert Path(cli("report").out.strip()) == workspace.path / "reports" / "v1.html"
     assert cli("report", "v1", "--lang", "zh", "-o", tmp_path / "out" / "报告.html").status == 0

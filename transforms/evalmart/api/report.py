@@ -15,7 +15,10 @@ class ReportApi(WorkspaceBase):
         lang: Language | None = None,
         output: AnyPath | None = None,
     ) -> Path:
-        """Write an evaluation's report, by default the newest offline one's, and return its path."""
+        """Write an evaluation's report, by default the newest offline one's, and return its path.
+
+        A workspace with no evaluation gets its index page.
+        """
         from evalmart.report.writing import write_report
 
         return write_report(self._snapshot(), eval_id, baseline, lang, Path(output) if output else None)
@@ -28,7 +31,6 @@ class ReportApi(WorkspaceBase):
 
     def _discard_reports(self) -> None:
         """Delete every report in reports/, as when a value that one may show has been purged."""
-        from evalmart.report.folder import FOLDER, stamped_files
+        from evalmart.report.folder import discard
 
-        for name in stamped_files(self.path):
-            (self.path / FOLDER / name).unlink(missing_ok=True)
+        discard(self.path)

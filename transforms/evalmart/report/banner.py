@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from evalmart.report.blocks import Cell, Tone, runs_link
+from evalmart.gate import baseline_of
+from evalmart.report.blocks import TONES, Cell, Tone, runs_link
 from evalmart.report.source import Subject
 
 
@@ -14,7 +15,12 @@ class Banner:
     reasons: list[Cell]
 
 
-def traffic_banner(subject: Subject) -> Banner:
+def ungated_banner(subject: Subject) -> Banner:
+    """Where the gate has nothing to say, the plain facts."""
+    return _traffic_banner(subject) if subject.is_production else _offline_banner(subject)
+
+
+def _traffic_banner(subject: Subject) -> Banner:
     words, overall, tools = subject.words, subject.overall, subject.mart("metrics_by_tool")
     calls, failed, duplicates, episodes, recovered = (
         sum(row[f"{name}_count"] for row in tools)
@@ -34,8 +40,7 @@ def traffic_banner(subject: Subject) -> Banner:
     return Banner(words("traffic.title"), words("traffic.note"), "", reasons)
 
 
-def ungated_banner(subject: Subject) -> Banner:
-    """With nothing to compare with, the plain facts."""
+def _offline_banner(subject: Subject) -> Banner:
     words, overall = subject.words, subject.overall
     measured, runs = overall["pass_rate_denominator"], overall["run_count"]
     counts = {
@@ -51,5 +56,12 @@ def ungated_banner(subject: Subject) -> Banner:
     ]
     if measured and not overall["failed_count"]:
         reasons.insert(0, Cell(words("ungated.passed", measured=measured)))
-    reasons.append(Cell(words("ungated.next", eval_id=subject.eval_id), "muted"))
-    return Banner(words("ungated.title"), words("ungated.note"), "", reasons)
+    baseline = baseline_of(subject.snapshot, overall["set_name"])
+    case = "none" if not baseline else "own" if baseline == subject.eval_id else "older"
+    for unstable in subject.mart("unstable_evals"):
+        time = words.figure("stable_after", unstable["stable_after"])
+        reasons.insert(0, Cell(words("gate.unstable", name=subject.eval_id, time=time)))
+        case = "unstable"
+    if case == "none":
+        reasons.append(Cell(words("ungated.next", eval_id=subject.eval_id), "muted"))
+    return Banner(words(f"ungated.{case}.title"), words(f"ungated.{case}.note"), TONES.get(case, ""), reasons)

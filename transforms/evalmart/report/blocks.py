@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from evalmart.report.wording import Words
 
 Row = Mapping[str, Any]
+Link = Callable[[Row], str | None]
 Tone = Literal["good", "bad", "warn", "muted", ""]
 Width = Literal["full", "half", "third"]
 
@@ -19,7 +20,9 @@ TONES: dict[str, Tone] = {
     **dict.fromkeys(["passed", "golden", "acceptable", "supported", "hit", "positive"], "good"),
     **dict.fromkeys(["failed", "severe", "wrong", "unsupported", "contradicted", "missed"], "bad"),
     **dict.fromkeys(["negative", "error", "timeout", "malformed"], "bad"),
-    **dict.fromkeys(["lucky", "empty", "warning"], "warn"),
+    **dict.fromkeys(["lucky", "empty", "warning", "accepted", "undecided", "alert", "unstable"], "warn"),
+    **dict.fromkeys(["blocked", "broken", "now_failing"], "bad"),
+    "now_passing": "good",
 }
 
 
@@ -141,7 +144,7 @@ def table(
     rows: Sequence[Row],
     names: Sequence[str],
     *,
-    link: Callable[[Row], str | None] | None = None,
+    link: Link | None = None,
     source: str | None = None,
     total: int | None = None,
 ) -> Table | None:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from evalmart.report.banner import traffic_banner, ungated_banner
+from evalmart.gate import stored_verdict
+from evalmart.report.banner import ungated_banner
 from evalmart.report.blocks import TONES
 from evalmart.report.breakdowns import failures_section, slices_section, tools_section
 from evalmart.report.dimensions import dimensions, metrics_section
@@ -15,13 +16,17 @@ from evalmart.report.quality import quality_section
 from evalmart.report.runs import shown_runs
 from evalmart.report.source import Subject
 from evalmart.report.trends import trends_section
+from evalmart.report.verdict import gate_section, named_samples, verdict_banner
 
 
 def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
     words, total = subject.words, subject.overall["run_count"]
-    runs = shown_runs(subject, [])
+    is_gated = subject.baseline_id and not subject.is_production
+    verdict = stored_verdict(subject.snapshot, subject.eval_id, subject.baseline_id) if is_gated else None
+    runs = shown_runs(subject, named_samples(verdict) if verdict else [])
     sections = [
-        trends_section(subject, subject.snapshot.scan("metrics_overall")),
+        *([gate_section(subject, verdict)] if verdict else []),
+        trends_section(subject),
         slices_section(subject),
         tools_section(subject),
         failures_section(subject),
@@ -39,7 +44,7 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         home=home,
         title=subject.eval_id,
         facts=_facts(subject),
-        banner=traffic_banner(subject) if subject.is_production else ungated_banner(subject),
+        banner=verdict_banner(words, verdict) if verdict else ungated_banner(subject),
         dimensions=dimensions(subject),
         fixes=top_fixes(subject),
         selection=words(

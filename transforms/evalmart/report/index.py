@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 import polars as pl
 
-from evalmart.report.blocks import Row, Width, card, section, table
+from evalmart.report.blocks import Cell, Row, Table, card, code_pill, section, table
 from evalmart.report.eval_set import mining_section, sets_section
 from evalmart.report.names import file_name
 from evalmart.report.page import render
 from evalmart.report.quality import rejections_card
-from evalmart.report.trends import trend_chart
+from evalmart.report.trends import stable_evals, trend_chart, unstable_card
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
@@ -22,14 +22,13 @@ _TREND = {
 }
 _MAX_TRENDS = 6
 _OFFLINE = [
-    "run_count",
-    "pass_rate",
-    "result_score",
-    "process_score",
-    "efficiency_score",
-    "severe_error_rate",
+    *("eval_id", "verdict", "evaluated_at", "system", "set", "run_count", "pass_rate", "result_score"),
+    *("process_score", "efficiency_score", "severe_error_rate"),
 ]
-_PRODUCTION = ["run_count", "praise_rate", "invalid_call_rate", "recovery_rate", "p95_latency_ms", "avg_cost"]
+_PRODUCTION = [
+    *("eval_id", "evaluated_at", "system", "run_count", "praise_rate", "invalid_call_rate", "recovery_rate"),
+    *("p95_latency_ms", "avg_cost"),
+]
 
 
 def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, stamp: str) -> str:
@@ -38,28 +37,36 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
     def link(row: Row) -> str | None:
         return quote(name) if (name := file_name(row["eval_id"])) in reported else None
 
-    evals = snapshot.read("metrics_overall").sort("evaluated_at", "eval_id", descending=True)
-    offline = evals.filter(kind="offline").with_columns(set=pl.format("{}@{}", "set_name", "set_version"))
-    sets = offline.partition_by("set_name", as_dict=True)
-    charts = {name: trend_chart(words, rows.reverse().to_dicts(), _TREND) for (name,), rows in sets.items()}
-    trends = [(name, chart) for name, chart in charts.items() if chart][:_MAX_TRENDS]
-    names = ["eval_id", "evaluated_at", "system"]
-    offline_table, production_table = (
-        table(words, rows.to_dicts(), columns, link=link, source="metrics_overall")
-        for rows, columns in (
-            (offline, [*names, "set", *_OFFLINE]),
-            (evals.filter(kind="production"), [*names, *_PRODUCTION]),
-        )
-    )
-    width: Width = "half" if len(trends) > 1 else "full"
+    stable, standings = stable_evals(snapshot), _standings(snapshot, words)
+    offline = stable.filter(kind="offline").with_columns(set=pl.format("{}@{}", "set_name", "set_version"))
+    charts = [
+        card(words, "set_trend", trend_chart(words, rows.reverse(), _TREND), "half", set_name=name)
+        for (name,), rows in offline.reverse().partition_by("set_name", as_dict=True).items()
+    ]
+
+    def listed(evals: pl.DataFrame, names: list[str]) -> Table | None:
+        rows = [
+            row | {"verdict": standings.get(row["eval_id"], Cell(""))} for row in evals.reverse().to_dicts()
+        ]
+        return table(words, rows, names, link=link, source="metrics_overall")
+
     sections = [
-        section("offline", [card(words, "evaluations", offline_table)]),
-        section("trends", (card(words, "set_trend", chart, width, set_name=name) for name, chart in trends)),
-        section("production", [card(words, "traffic", production_table)]),
+        section(
+            "offline",
+            [
+                card(words, "evaluations", listed(offline, _OFFLINE)),
+                unstable_card(snapshot, words, link=link),
+            ],
+        ),
+        section("trends", list(filter(None, charts))[:_MAX_TRENDS]),
+        section(
+            "production", [card(words, "traffic", listed(stable.filter(kind="production"), _PRODUCTION))]
+        ),
         sets_section(snapshot, words),
         mining_section(snapshot, words),
-        section("quality", [rejections_card(snapshot, words, pl.lit(True))]),
+        section("quality", [rejections_card(snapshot, words)]),
     ]
+    evals = snapshot.read("evals")
     facts = {"eval_count": evals.height, "run_count": evals["run_count"].sum()}
     return render(
         "index.html",
@@ -71,3 +78,14 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
         facts={name: words.figure(name, value) for name, value in facts.items()},
         is_empty=evals.is_empty(),
     )
+
+
+def _standings(snapshot: Snapshot, words: Words) -> dict[str, Cell]:
+    """Each evaluation's last recorded verdict, or that it is a baseline."""
+    gated = snapshot.read("gate_results", columns=["verdict_number", "eval_id", "outcome"]).sort(
+        "verdict_number"
+    )
+    codes = dict(gated["eval_id", "outcome"].rows()) | dict.fromkeys(
+        snapshot.read("baselines")["eval_id"], "baseline"
+    )
+    return {eval_id: code_pill(words, code) for eval_id, code in codes.items()}

@@ -1,12 +1,12 @@
 """Any relation's rows as a table: cut short, masked, and with our own codes in the reader's language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
 from evalmart.contracts import contract
 from evalmart.masking import mask
-from evalmart.report.blocks import MAX_TABLE_ROWS, TONES, Row, Table, code_pill, table
+from evalmart.report.blocks import MAX_TABLE_ROWS, TONES, Link, Table, code_pill, table
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
@@ -19,7 +19,7 @@ def listing(
     names: Sequence[str],
     *,
     masked: Sequence[str] = (),
-    link: Callable[[Row], str | None] | None = None,
+    link: Link | None = None,
 ) -> Table | None:
     declared = contract(relation).columns
     coded = [name for name in names if name in declared and declared[name].values]

@@ -27,7 +27,7 @@ def quality_section(subject: Subject) -> Section:
     )
 
 
-def rejections_card(snapshot: Snapshot, words: Words, where: pl.Expr) -> Card | None:
+def rejections_card(snapshot: Snapshot, words: Words, where: pl.Expr | bool = True) -> Card | None:
     rejected = snapshot.scan("rejected_rows").filter(where).collect()
     newest = rejected.sort("rejected_at", descending=True, maintain_order=True)
     names = ["file", "row", "column_name", "reason"]

@@ -28,7 +28,7 @@ _TEXT = [
 ]
 _FACTS = [
     *("process_score", "faithfulness", "completeness", "latency_ms", "input_tokens", "output_tokens"),
-    *("cost", "started_at"),
+    *("cost", "started_at", "in_baseline"),
 ]
 _STEP_FLAGS = ("critical", "optional", "may_fail", "max_age_s", "when")
 
@@ -61,6 +61,7 @@ def shown_runs(subject: Subject, named_samples: Sequence[str]) -> list[dict[str,
     rules = pl.Series("rules", [[_rules(step) for step in path] for path in steps], pl.List(pl.String))
     # A run and its sample are masked as one record, so expected and actual values get the same placeholders.
     masked = mask(runs.drop("paths").with_columns(rules), _TEXT, settings.masking).drop("extra")
+    masked = masked.with_columns(in_baseline=_baseline_records(subject, runs["sample_id"]))
     shown = (
         _for_page(subject, run, path, len(paths.get(text, ())), tags)
         for run, path, text, tags in zip(
@@ -76,6 +77,21 @@ def _facet_values(subject: Subject, chosen: pl.DataFrame) -> list[dict[str, list
     scores = f"(select * from chosen inner join run_scores using ({', '.join(RUN_KEY)}))"
     sql = f"select {columns} from {scores} as run_details order by place"
     return subject.snapshot.query(sql, evals=[subject.eval_id], frames={"chosen": chosen}).to_dicts()
+
+
+def _baseline_records(subject: Subject, sample_ids: pl.Series) -> pl.Series:
+    """How each run's sample fared in the baseline, in words."""
+    tallies = (
+        subject.snapshot.scan("run_scores", evals=[subject.baseline_id] if subject.baseline_id else [])
+        .filter(pl.col("sample_id").is_in(sample_ids.implode()), pl.col("is_passed").is_not_null())
+        .group_by("sample_id")
+        .agg(pl.col("is_passed").sum(), pl.len())
+        .collect()
+    )
+    texts = {
+        sample: subject.words("out_of", count=passed, total=total) for sample, passed, total in tallies.rows()
+    }
+    return sample_ids.replace_strict(texts, default=None, return_dtype=pl.String)
 
 
 def _rules(step: dict[str, Any]) -> str | None:

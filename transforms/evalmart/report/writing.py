@@ -6,10 +6,10 @@ The pages' code is imported only when there is one to write, so that an idle `ru
 from pathlib import Path
 from typing import get_args
 
-from evalmart.core.canonical import fingerprint
 from evalmart.core.errors import RefusedError
 from evalmart.core.settings.report import Language
-from evalmart.report.folder import FOLDER, Stamp, own_inputs, stamp_of, stamped_files, write_page
+from evalmart.report.baselines import usual_baselines
+from evalmart.report.folder import FOLDER, Stamp, discard, own_inputs, stamp_of, stamped_files, write_page
 from evalmart.report.names import INDEX, file_name
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
@@ -20,14 +20,20 @@ def write_report(
 ) -> Path:
     if lang not in (None, *get_args(Language)):
         raise RefusedError(f"There is no report in {lang!r}. Choose en or zh.")
-    eval_id = snapshot.evaluation(eval_id or _newest(snapshot))["eval_id"]
-    baseline = baseline and snapshot.evaluation(baseline)["eval_id"]
-    usual_lang = snapshot.settings.report.lang
+    folder, usual_lang = snapshot.root / FOLDER, snapshot.settings.report.lang
+    newest = snapshot.read("evals").sort("kind", "evaluated_at", "eval_id", descending=[False, True, True])
+    if not eval_id and newest.is_empty():
+        return _write_index(snapshot, stamp_of(snapshot, None), lang, output)
+    evaluation = snapshot.evaluation(eval_id or newest["eval_id"][0])
+    eval_id = str(evaluation["eval_id"])
+    if baseline and snapshot.evaluation(baseline)["kind"] != evaluation["kind"]:
+        raise RefusedError(f"{eval_id} and {baseline} can't be compared: only one is production traffic.")
     # Another language or baseline gets a file of its own, which `run` won't overwrite.
     options = [*(["vs", baseline] if baseline else []), *([lang] if lang and lang != usual_lang else [])]
-    path = output or snapshot.root / FOLDER / file_name(eval_id, *options)
+    baseline = baseline or usual_baselines(snapshot).get(eval_id)
     stamp = stamp_of(snapshot, eval_id, snapshot.manifest.commit)
-    write_page(path, _page(snapshot, eval_id, baseline, lang or usual_lang, stamp, None if output else INDEX))
+    page = _page(snapshot, eval_id, baseline, stamp, lang, home=None if output else INDEX)
+    path = write_page(output or folder / file_name(eval_id, *options), page)
     if not output:
         _write_index(snapshot, stamp_of(snapshot, None))
     return path
@@ -35,54 +41,49 @@ def write_report(
 
 def refresh_reports(snapshot: Snapshot) -> list[Path]:
     """The newest evaluations get a report. Older ones keep the one they have, until they are dropped."""
-    settings, folder = snapshot.settings.report, snapshot.root / FOLDER
     evals = snapshot.read("evals").sort("evaluated_at", "eval_id", descending=True)
-    due = evals["eval_id"].head(settings.max_evals).to_list()
-    found, index_stamp = stamped_files(snapshot.root), stamp_of(snapshot, None, snapshot.manifest.commit)
-    if found.get(INDEX) == index_stamp and all(file_name(eval_id) in found for eval_id in due):
+    due = evals["eval_id"].head(snapshot.settings.report.max_evals).to_list()
+    found, commit = stamped_files(snapshot.root), snapshot.manifest.commit
+    index_stamp = stamp_of(snapshot, None, commit)
+    is_current = found.get(INDEX) == index_stamp and all(file_name(eval_id) in found for eval_id in due)
+    if is_current or not (found or evals.height):
         return []
-    if (
-        evals.is_empty()
-        and not found
-        and not snapshot.manifest.tables.keys() - {"builds", "applied_settings"}
-    ):
-        return []
-    subjects = {fingerprint(name) for name in (None, *evals["eval_id"])}
-    for name, stamp in found.items():
-        if stamp.subject not in subjects:
-            (folder / name).unlink(missing_ok=True)
-    latest = set(evals.unique("set_name", keep="first")["eval_id"])
+    discard(snapshot.root, but=[None, *evals["eval_id"]])
+    latest, baselines = set(evals.unique("set_name", keep="first")["eval_id"]), usual_baselines(snapshot)
     written = []
     for eval_id in due:
-        # The latest of each set also speaks for the set's upkeep, which any commit may change.
-        inputs = snapshot.manifest.commit if eval_id in latest else own_inputs(snapshot, [eval_id])
-        if found.get(name := file_name(eval_id)) != (stamp := stamp_of(snapshot, eval_id, inputs)):
-            written.append(
-                write_page(folder / name, _page(snapshot, eval_id, None, settings.lang, stamp, INDEX))
-            )
+        name, baseline = file_name(eval_id), baselines.get(eval_id)
+        # The latest of each set also speaks for the workspace's upkeep, which any commit may change.
+        inputs = commit if eval_id in latest else own_inputs(snapshot, eval_id, baseline)
+        if found.get(name) != (stamp := stamp_of(snapshot, eval_id, inputs)):
+            page = _page(snapshot, eval_id, baseline, stamp)
+            written.append(write_page(snapshot.root / FOLDER / name, page))
     return [*written, _write_index(snapshot, index_stamp)]
 
 
-def _newest(snapshot: Snapshot) -> str:
-    evals = snapshot.read("evals").sort("kind", "evaluated_at", "eval_id", descending=[False, True, True])
-    if evals.is_empty():
-        raise RefusedError("There is no evaluation to report on. Load runs with `evalmart ingest runs FILE`.")
-    return str(evals["eval_id"][0])
+def _words(snapshot: Snapshot, lang: Language | None) -> Words:
+    return Words(lang or snapshot.settings.report.lang, snapshot.settings.timezone)
 
 
 def _page(
-    snapshot: Snapshot, eval_id: str, baseline: str | None, lang: Language, stamp: Stamp, home: str | None
+    snapshot: Snapshot,
+    eval_id: str,
+    baseline: str | None,
+    stamp: Stamp,
+    lang: Language | None = None,
+    home: str | None = INDEX,
 ) -> str:
     from evalmart.report.evaluation import evaluation_page
     from evalmart.report.source import Subject
 
-    subject = Subject(snapshot, Words(lang, snapshot.settings.timezone), eval_id, baseline)
+    subject = Subject(snapshot, _words(snapshot, lang), eval_id, baseline)
     return evaluation_page(subject, stamp=str(stamp), home=home)
 
 
-def _write_index(snapshot: Snapshot, stamp: Stamp) -> Path:
+def _write_index(
+    snapshot: Snapshot, stamp: Stamp, lang: Language | None = None, output: Path | None = None
+) -> Path:
     from evalmart.report.index import index_page
 
-    words = Words(snapshot.settings.report.lang, snapshot.settings.timezone)
-    page = index_page(snapshot, words, stamped_files(snapshot.root), stamp=str(stamp))
-    return write_page(snapshot.root / FOLDER / INDEX, page)
+    page = index_page(snapshot, _words(snapshot, lang), stamped_files(snapshot.root), stamp=str(stamp))
+    return write_page(output or snapshot.root / FOLDER / INDEX, page)
