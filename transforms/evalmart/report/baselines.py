@@ -4,7 +4,7 @@ from evalmart.warehouse import Snapshot
 
 
 def usual_baselines(snapshot: Snapshot) -> dict[str, str]:
-    """The set's baseline for what came after it. The baseline itself, and older ones, keep their last gate's."""
+    """The set's baseline, for what came after it. Any other keeps the one that it was last gated against."""
     evals = snapshot.read("evals")
     gated = snapshot.read("gate_results", columns=["verdict_number", "eval_id", "baseline_id"])
     gated = gated.join(evals, left_on="baseline_id", right_on="eval_id", how="semi").sort("verdict_number")

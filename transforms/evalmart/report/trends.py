@@ -1,6 +1,5 @@
 """Metrics across evaluations, and live traffic by day."""
 
-
 import polars as pl
 
 from evalmart.report.blocks import Card, Chart, Link, Section, card, runs_link, section, series
