@@ -45,7 +45,7 @@ _V2 = _V1 | {
     "stops_early": 0.03,
     "declines": 0,
     "loops": 0,
-    "invents": 0.45,
+    "invents": 0.6,
     "cached": 0.75,
 }
 
