@@ -10,7 +10,7 @@ import polars as pl
 
 from evalmart.api.base import KINDS, AnyPath, WorkspaceBase
 from evalmart.core.errors import RefusedError
-from evalmart.warehouse import Transaction
+from evalmart.warehouse import Transaction, open_transaction
 
 if TYPE_CHECKING:
     from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest
@@ -49,19 +49,30 @@ class LoadingApi(WorkspaceBase):
         format: str | None = None,
         encoding: str | None = None,
         replace: bool = False,
+        dry_run: bool = False,
     ) -> LoadResult:
-        """Load files or folders and build. Bad rows are set aside in `rejected_rows`, and the rest load."""
+        """Load files or folders and build. Bad rows are set aside in `rejected_rows`, and the rest load.
+
+        A dry run goes through the same steps, shows the first rows as they would be stored, and keeps none.
+        """
         from evalmart.ingest.files import named_files
         from evalmart.ingest.loader import LoadRequest
         from evalmart.ingest.loading import load
+        from evalmart.ingest.preview import preview
 
         paths = [files] if isinstance(files, str | PathLike) else files
         request = LoadRequest(eval_id, set, mapping, format, encoding, replace)
-        with self._change(f"ingest {kind}") as transaction:
+        change = (
+            open_transaction(self.path, self.settings, self.now)
+            if dry_run
+            else self._change(f"ingest {kind}")
+        )
+        with change as transaction:
             loader = self._loader(transaction, kind, request)
-            return load_result(
-                transaction, load(loader, named_files(self.path, [Path(path) for path in paths]))
-            )
+            outcomes = load(loader, named_files(self.path, [Path(path) for path in paths]))
+            for outcome in outcomes if dry_run else []:
+                outcome.preview = preview(transaction, outcome)
+            return load_result(transaction, outcomes)
 
     def evals(self) -> pl.DataFrame:
         """The evaluations, oldest first, with their headline scores."""

@@ -14,7 +14,7 @@ from evalmart.cli.app import (
     mapping_of,
     workspace_of,
 )
-from evalmart.cli.output import counted, say, show_table
+from evalmart.cli.output import counted, say, show, show_table
 from evalmart.core.errors import ExitStatus
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from evalmart.ingest.loader import FileOutcome
 
 _PROBLEMS_SHOWN = 10
+_ITEMS_SHOWN = 10
+_CHARACTERS_SHOWN = 120
 
 
 @app.command()
@@ -60,6 +62,9 @@ def ingest(
     replace: Annotated[
         bool, typer.Option("--replace", help="Let rows replace those with the same key.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the files would be read, and change nothing.")
+    ] = False,
 ) -> None:
     """Load files and build.
 
@@ -74,8 +79,13 @@ def ingest(
         format=format,
         encoding=encoding,
         replace=replace,
+        dry_run=dry_run,
     )
-    describe_load(result)
+    if dry_run:
+        for file in result.files:
+            _show_reading(file)
+        say("Dry run, so nothing was changed. A real load would give:")
+    describe_load(result, is_stored=not dry_run)
     raise typer.Exit(ExitStatus.INPUT_SET_ASIDE if result.rejected else ExitStatus.DONE)
 
 
@@ -100,7 +110,7 @@ def drop(
     say(f"Dropped evaluation {eval_id}.")
 
 
-def describe_load(result: "LoadResult") -> None:
+def describe_load(result: "LoadResult", *, is_stored: bool = True) -> None:
     for file in result.files:
         _describe_file(file)
     for row in result.evals.iter_rows(named=True):
@@ -110,16 +120,41 @@ def describe_load(result: "LoadResult") -> None:
             else "production traffic"
         )
         say(f"Evaluation {row['eval_id']}: {counted(row['run_count'], 'run')}, {basis}.")
-    if result.rejected:
+    if result.rejected and is_stored:
         say('To see all that was set aside: evalmart sql "from rejected_rows"')
 
 
 def _describe_file(file: "FileOutcome") -> None:
     others = {"replaced": file.replaced, "already loaded": file.ignored, "set aside": file.rejected}
     counts = [f"{file.loaded:,} loaded", *(f"{count:,} {what}" for what, count in others.items() if count)]
-    say(f"{file.file}: {', '.join(counts)}")
+    spans = f", from {counted(file.spans, 'span')}" if file.spans else ""
+    say(f"{file.file}: {', '.join(counts)}{spans}")
     for row, column, reason in file.problems.head(_PROBLEMS_SHOWN).rows():
         place = "the file" if row is None else f"row {row}"
         say(f"  {place}{f', {column}' if column else ''}: {reason}")
     if file.problems.height > _PROBLEMS_SHOWN:
         say(f"  and {file.problems.height - _PROBLEMS_SHOWN:,} more")
+
+
+def _show_reading(file: "FileOutcome") -> None:
+    show(f"{file.file}, read as {file.format or 'nothing'}")
+    sources = [name if source == name else f"{name} from {source}" for name, source in file.mapping.items()]
+    own = [f"{name} ({kind})" for name, kind in file.extra_types.items()]
+    for label, items in (("Fields", sources), ("Your own columns", own)):
+        if items:
+            show(f"  {label}: {', '.join(items)}")
+    for row in file.preview:
+        show(f"  Row {row.get('source_row', '')}".rstrip())
+        for name, value in row.items():
+            for line in _lines(value) if name != "source_row" else []:
+                show(f"    {name:<15} {line}")
+                name = ""
+
+
+def _lines(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    lines = [" ".join(str(item).split()) for item in items[:_ITEMS_SHOWN]]
+    more = [f"and {len(items) - _ITEMS_SHOWN:,} more"] if len(items) > _ITEMS_SHOWN else []
+    return [
+        line if len(line) <= _CHARACTERS_SHOWN else f"{line[:_CHARACTERS_SHOWN]}…" for line in lines
+    ] + more

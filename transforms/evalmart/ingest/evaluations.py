@@ -60,16 +60,23 @@ class Evaluations:
                 "loaded_at": self._transaction.now,
             }
 
+    def lose_runs(self, eval_id: str) -> None:
+        """Production traffic that has no runs left is forgotten, so that its name is free."""
+        self._touched.add(eval_id)
+        if self.kind_of(eval_id) == "production" and not self._transaction.segments([eval_id]):
+            del self.rows[eval_id]
+
     def save(self) -> None:
         """Call it once the runs are stored."""
         if not self._touched:
             return
-        for eval_id, started_at, last_started_at, systems, run_count in _summaries(
-            self._transaction, self._touched
-        ).rows():
+        for eval_id, first, last, systems, run_count in _summaries(self._transaction, self._touched).rows():
             row = self.rows[eval_id]
-            row |= {"evaluated_at": started_at or row["loaded_at"], "run_count": run_count}
-            row["last_run_at"] = last_started_at or row["loaded_at"]
+            row |= {
+                "evaluated_at": first or row["loaded_at"],
+                "last_run_at": last or row["loaded_at"],
+                "run_count": run_count,
+            }
             row["system"] = ", ".join(systems) or None
             if len(systems) > 1 and row["kind"] == "offline":
                 log.warning(
@@ -103,6 +110,12 @@ def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
             set_name,
         )
     is_dropped = pl.col("eval_id").eq_missing(eval_id)
+    if transaction.row_count("spans"):
+        # An attribute may have sent a trace to this evaluation, so its spans can be filed under another.
+        traces = transaction.read("runs", evals=[eval_id], columns=["run_id"])["run_id"].implode()
+        is_filed_here = (pl.col("eval_id") == eval_id).any().over("trace_id")
+        is_sent_here = pl.col("trace_id").is_in(traces) & pl.col("eval_id").is_not_null() & ~is_filed_here
+        transaction.rewrite("spans", lambda spans: spans.filter(~is_sent_here))
     for segment in transaction.segments([eval_id]):
         remove_runs(transaction, segment, is_dropped)
     for table in map(contract, table_names()):

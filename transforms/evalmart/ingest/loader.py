@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import polars as pl
 
 from evalmart.core.canonical import fingerprint
 from evalmart.ingest.files import SourceFile
-from evalmart.readers import Batch, options_for, read
+from evalmart.readers import Batch, ReadOptions, options_for, read
 from evalmart.warehouse import Transaction
 
 PROBLEMS = pl.Schema({"source_row": pl.Int64, "column": pl.String, "reason": pl.String})
@@ -36,6 +36,12 @@ class FileOutcome:
     replaced: int = 0
     # Rows that the warehouse already had.
     ignored: int = 0
+    spans: int = 0
+    # Our fields with where they were read from, and the user's own columns with their types.
+    mapping: dict[str, str] = field(default_factory=dict)
+    extra_types: dict[str, str] = field(default_factory=dict)
+    # In a dry run: its first rows as they would be stored, without the fields that are empty.
+    preview: list[dict[str, object]] = field(default_factory=list)
     # The evaluation of rows that name none, and the file or folder name that it came from.
     eval_id: str | None = None
     named_after: str | None = None
@@ -68,21 +74,28 @@ class Loader:
         self.kind = kind
         self.request = request
 
-    def batches(self, file: SourceFile) -> Iterator[Batch]:
+    def options(self, folder: str | None) -> ReadOptions:
         options = options_for(
             self.settings,
-            file.folder or self.kind,
+            folder or self.kind,
             format=self.request.format,
             mapping=self.request.mapping,
             encoding=self.request.encoding,
         )
-        return read(file.path, self.input_kind, options)
+        return replace(options, is_for_a_set=self.request.set is not None)
+
+    def batches(self, file: SourceFile) -> Iterator[Batch]:
+        return read(file.path, self.input_kind, self.options(file.folder))
 
     def begin(self, file: SourceFile, outcome: FileOutcome) -> None:
         """Called before a file's first batch."""
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         """Store the batch's rows, and count or set aside each one in the outcome."""
+        raise NotImplementedError
+
+    def accept_traces(self, rows: pl.DataFrame, extra_types: dict[str, str], outcome: FileOutcome) -> None:
+        """As `accept`, for rows assembled from spans. One that `is_grown` replaces its earlier self."""
         raise NotImplementedError
 
     def finish(self) -> None:

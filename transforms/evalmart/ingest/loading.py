@@ -8,6 +8,7 @@ from evalmart.contracts import contract
 from evalmart.core.errors import UnreadableFileError
 from evalmart.ingest.files import SourceFile
 from evalmart.ingest.loader import PROBLEMS, FileOutcome, Loader
+from evalmart.ingest.spans import Traces
 from evalmart.warehouse import Transaction
 
 Entry = dict[str, Any]
@@ -34,8 +35,12 @@ def load_new(loader: Loader, files: list[SourceFile]) -> list[FileOutcome]:
 def load(loader: Loader, files: list[SourceFile]) -> list[FileOutcome]:
     if not files:
         return []
-    outcomes = [_load_file(loader, file) for file in files]
+    traces = Traces(loader)
+    outcomes = [_load_file(loader, traces, file) for file in files]
+    traces.finish()
     loader.finish()
+    for outcome in outcomes:
+        outcome.problems = outcome.problems.sort("source_row", nulls_last=True, maintain_order=True)
     retry_token = loader.retry_token()
     entries = [_entry(file, outcome, retry_token) for file, outcome in zip(files, outcomes, strict=True)]
     _record_files(loader.transaction, entries)
@@ -43,7 +48,7 @@ def load(loader: Loader, files: list[SourceFile]) -> list[FileOutcome]:
     return outcomes
 
 
-def _load_file(loader: Loader, file: SourceFile) -> FileOutcome:
+def _load_file(loader: Loader, traces: Traces, file: SourceFile) -> FileOutcome:
     outcome = FileOutcome(loader.kind, file.name)
     # Hashed before it is read: if it is still growing, the next run sees a change and reads it again.
     is_readable = bool(file.sha256)
@@ -53,11 +58,15 @@ def _load_file(loader: Loader, file: SourceFile) -> FileOutcome:
         loader.begin(file, outcome)
         for batch in loader.batches(file):
             outcome.format = batch.format
+            outcome.mapping |= batch.mapping
+            outcome.extra_types |= batch.extra_types
             outcome.set_aside(batch.rejected)
-            loader.accept(batch, outcome)
+            if batch.spans is None:
+                loader.accept(batch, outcome)
+            else:
+                traces.add(batch.spans, outcome)
     except UnreadableFileError as error:
         outcome.set_aside(pl.DataFrame([(None, None, str(error))], PROBLEMS, orient="row"))
-    outcome.problems = outcome.problems.sort("source_row", nulls_last=True, maintain_order=True)
     return outcome
 
 

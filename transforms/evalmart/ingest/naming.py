@@ -10,6 +10,7 @@ from evalmart.ingest.files import SourceFile
 from evalmart.warehouse import Transaction
 
 PRODUCTION_SUFFIX = "-production"
+OFFLINE_SUFFIX = "-offline"
 
 
 class EvalNames:
@@ -23,7 +24,7 @@ class EvalNames:
         self._latest = dict(firsts["named_after", "eval_id"].rows())
 
     def name_for(
-        self, file: SourceFile, existing: Collection[str], holds_all: Callable[[pl.Series], bool]
+        self, file: SourceFile, existing: Collection[str], holds_all: Callable[[pl.DataFrame], bool]
     ) -> tuple[str, str]:
         """The name that the file's evaluation is called after, and the evaluation.
 
@@ -34,16 +35,16 @@ class EvalNames:
         eval_id = self._by_content.get((name, file.sha256))
         if eval_id is None:
             eval_id = self._latest.get(name, name)
-            if eval_id in existing and not holds_all(self._stored_hashes(eval_id, file)):
+            if eval_id in existing and not holds_all(self._stored_runs(eval_id, file)):
                 eval_id = self._dated(name, existing)
             self._latest[name] = self._by_content[name, file.sha256] = eval_id
         return name, eval_id
 
-    def _stored_hashes(self, eval_id: str, file: SourceFile) -> pl.Series:
+    def _stored_runs(self, eval_id: str, file: SourceFile) -> pl.DataFrame:
         runs = self._transaction.scan("runs", evals=[eval_id, eval_id + PRODUCTION_SUFFIX])
         if file.subfolder:
             runs = runs.filter(source_file=file.name)
-        return runs.select("run_hash").collect().to_series()
+        return runs.select("run_hash", "run_id").collect()
 
     def _dated(self, name: str, existing: Collection[str]) -> str:
         today = self._transaction.now.astimezone(ZoneInfo(self._transaction.settings.timezone)).date()

@@ -41,3 +41,26 @@ def with_production_ids(rows: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
     production = snapshot.read("evals").filter(kind="production")["eval_id"].implode()
     given = pl.when(pl.col("eval_id").is_in(production)).then("sample_id")
     return rows.with_columns(sample_id=pl.coalesce(pseudonym(given, snapshot.settings.masking), "sample_id"))
+
+
+def masked_spans(spans: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """A trace is masked as one record, so that a value has one placeholder in all its spans."""
+    texts = [
+        "name",
+        "error",
+        "query",
+        "answer",
+        "args",
+        "result",
+        "requests",
+        "replies",
+        "retrieved",
+        "judgments",
+    ]
+    spans = spans.sort("trace_id", maintain_order=True)
+    # The user's own columns are masked by name only in a column called extra.
+    traces = spans.group_by("trace_id", maintain_order=True).agg(*texts, extra="fields").drop("trace_id")
+    masked = (
+        mask(traces, traces.columns, settings.masking).explode(traces.columns).rename({"extra": "fields"})
+    )
+    return spans.with_columns(*masked, pseudonym(pl.col("session_id"), settings.masking))

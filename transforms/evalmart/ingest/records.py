@@ -37,7 +37,11 @@ class RecordLoader(Loader):
             self.store(masked_records(batch.rows, self.settings), outcome)
             note_user_columns(self.transaction, self.table, batch.extra_types)
 
-    def store(self, masked: pl.DataFrame, outcome: FileOutcome) -> None:
+    def accept_traces(self, rows: pl.DataFrame, extra_types: dict[str, str], outcome: FileOutcome) -> None:
+        self.store(rows, outcome, may_replace=True)
+        note_user_columns(self.transaction, self.table, extra_types)
+
+    def store(self, masked: pl.DataFrame, outcome: FileOutcome, *, may_replace: bool = False) -> None:
         """A later export of a record updates it, as when a ticket is resolved, if it asks the same."""
         rows = self._identified(self.with_place(masked, outcome))
         stored = (
@@ -47,7 +51,7 @@ class RecordLoader(Loader):
             .collect()
         )
         rows = rows.join(stored, on="id", how="left", maintain_order="left")
-        if not self.request.replace:
+        if not (may_replace or self.request.replace):
             clashes = pl.col("query") != pl.col("known_query").fill_null(pl.col("query").first().over("id"))
             # A purge changes the stored text of a record, but not its hash.
             clashes &= pl.col("record_hash").ne_missing(pl.col("known_hash"))

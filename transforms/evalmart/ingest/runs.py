@@ -6,17 +6,18 @@ from contextlib import suppress
 
 import polars as pl
 
-from evalmart.contracts import RUN_KEY, contract
+from evalmart.contracts import RUN_KEY, contract, input_contract
 from evalmart.core.errors import RefusedError, UnreadableFileError
 from evalmart.ingest.evaluations import Evaluations, Pin
 from evalmart.ingest.files import SourceFile
 from evalmart.ingest.judgments import as_judgments
 from evalmart.ingest.linking import LINK_COLUMNS, link_runs
 from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest, problems_of
-from evalmart.ingest.naming import PRODUCTION_SUFFIX, EvalNames
+from evalmart.ingest.naming import OFFLINE_SUFFIX, PRODUCTION_SUFFIX, EvalNames
 from evalmart.ingest.privacy import masked_runs
 from evalmart.ingest.run_keys import RunKeys, is_among
 from evalmart.ingest.run_rows import nested_judgments, split_calls, with_run_hash
+from evalmart.masking import pseudonym
 from evalmart.readers import Batch
 from evalmart.sets import store
 from evalmart.warehouse import Transaction
@@ -26,6 +27,7 @@ from evalmart.warehouse.segments import MAX_SEGMENT_BYTES, add_segment, remove_r
 
 log = logging.getLogger(__name__)
 
+_IS_PRODUCTION = pl.col("sample_id").is_null() & pl.col("set_name").is_null()
 _CLASH = "a different run has this eval_id, sample_id, variant and trial; change one, or load with --replace"
 
 
@@ -65,7 +67,7 @@ class RunLoader(Loader):
             outcome.named_after, outcome.eval_id = self._names.name_for(
                 file,
                 self._evaluations.rows,
-                lambda hashes: self.request.replace or self._holds_all(file, hashes),
+                lambda runs: self.request.replace or self._holds_all(file, runs),
             )
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
@@ -73,11 +75,34 @@ class RunLoader(Loader):
         if outcome.runs_by_eval:
             note_user_columns(self.transaction, "runs", batch.extra_types)
 
-    def store(self, rows: pl.DataFrame, outcome: FileOutcome) -> None:
+    def accept_traces(self, rows: pl.DataFrame, extra_types: dict[str, str], outcome: FileOutcome) -> None:
+        rows = rows.with_columns(
+            pl.coalesce(name, f"{name}_of_trace") for name in ("eval_id", "set_name", "set_version")
+        )
+        earlier = self._take_back(rows.filter("is_grown"))
+        # A trace whose sample id came late has made its evaluation production traffic.
+        moved = {
+            name: name + OFFLINE_SUFFIX
+            for name in rows["eval_id"].unique()
+            if self._evaluations.kind_of(name) == "production"
+            or name + OFFLINE_SUFFIX in self._evaluations.rows
+        }
+        rows = rows.join(earlier, on="run_id", how="left", maintain_order="left").with_columns(
+            eval_id=pl.when(_IS_PRODUCTION).then("eval_id").otherwise(pl.col("eval_id").replace(moved)),
+            trial=pl.coalesce("trial", "earlier_trial"),
+        )
+        loaded_before = outcome.loaded
+        self.store(rows.select(*input_contract("run").columns, "source_row"), outcome, is_masked=True)
+        replaced = min(earlier.height, outcome.loaded - loaded_before)
+        outcome.loaded -= replaced
+        outcome.replaced += replaced
+        note_user_columns(self.transaction, "runs", extra_types)
+
+    def store(self, rows: pl.DataFrame, outcome: FileOutcome, *, is_masked: bool = False) -> None:
         """Take rows of the run input contract, with their `source_row`."""
         if rows.is_empty():
             return
-        rows = self.with_place(self._prepared(rows), outcome)
+        rows = self.with_place(self._prepared(rows, is_masked=is_masked), outcome)
         if self.request.eval_id and (rows["eval_id"] != self.request.eval_id).any():
             log.warning("%s has its own eval_id, which wins over --eval.", outcome.file)
         placed = list(self._placed(rows.with_columns(pl.col("eval_id").fill_null(outcome.eval_id)), outcome))
@@ -101,7 +126,7 @@ class RunLoader(Loader):
         self._flush()
         self._evaluations.save()
 
-    def _prepared(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _prepared(self, rows: pl.DataFrame, *, is_masked: bool = False) -> pl.DataFrame:
         """Tell production runs from offline ones, mask the former, and hash both."""
         if self._set_name:
             is_requested = pl.col("set_name").fill_null(self._set_name) == self._set_name
@@ -111,20 +136,43 @@ class RunLoader(Loader):
                     pl.when(is_requested).then(pl.lit(self._set_version, pl.Int64))
                 ),
             )
-        rows = rows.with_columns(is_production=pl.col("sample_id").is_null() & pl.col("set_name").is_null())
-        if rows["is_production"].any():
+        rows = rows.with_columns(is_production=_IS_PRODUCTION)
+        if rows["is_production"].any() and not is_masked:
             production = masked_runs(rows.filter("is_production"), self.settings)
             rows = pl.concat([rows.filter(~pl.col("is_production")), production])
         return with_run_hash(rows)
 
-    def _holds_all(self, file: SourceFile, hashes: pl.Series) -> bool:
-        if hashes.is_empty():
+    def _holds_all(self, file: SourceFile, runs: pl.DataFrame) -> bool:
+        """A run is known by its content, and one made of spans by its trace, since that may have grown."""
+        if runs.is_empty():
             return True
-        found = [hashes.clear().hash()]
+        column, found = "run_hash", [runs["run_hash"].clear().hash()]
         with suppress(UnreadableFileError):
             for batch in self.batches(file):
-                found.append(self._prepared(batch.rows)["run_hash"].hash())
-        return hashes.hash().is_in(pl.concat(found).implode()).all()
+                if batch.spans is None:
+                    found.append(self._prepared(batch.rows)["run_hash"].hash())
+                else:
+                    column = "run_id"
+                    ids = pseudonym(pl.col("trace_id").unique(), self.settings.masking)
+                    found.append(batch.spans.select(ids).to_series().hash())
+        return runs[column].hash().is_in(pl.concat(found).implode()).all()
+
+    def _take_back(self, grown: pl.DataFrame) -> pl.DataFrame:
+        """Remove the runs that these traces made before, and return the `earlier_trial` of each `run_id`."""
+        if grown.is_empty():
+            return grown.select("run_id", earlier_trial="trial")
+        self._flush()
+        names = {*grown["eval_id"], *grown["eval_id_of_trace"]}
+        evals = [name + suffix for name in names for suffix in ("", PRODUCTION_SUFFIX, OFFLINE_SUFFIX)]
+        stored = self.transaction.scan("runs", evals=evals).select(*RUN_KEY, "run_id", "set_version")
+        earlier = stored.filter(pl.col("run_id").is_in(grown["run_id"].implode())).collect()
+        self._make_way(earlier)
+        self._keys = RunKeys(self.transaction, is_replacing=self.request.replace)
+        for eval_id in earlier["eval_id"].unique():
+            self._evaluations.lose_runs(eval_id)
+        return earlier.unique("run_id").select(
+            "run_id", earlier_trial=pl.when(pl.col("set_version").is_not_null()).then("trial")
+        )
 
     def _placed(self, rows: pl.DataFrame, outcome: FileOutcome) -> Iterator[pl.DataFrame]:
         """The rows that can join their evaluation, with their set version, sample and variant."""

@@ -5,6 +5,15 @@ from evalmart.readers.files.formulas import escape_formulas
 from evalmart.readers.formats.registry import FORMAT_NAMES
 from evalmart.readers.options import ReadOptions, options_for
 from evalmart.readers.reading import read
-from evalmart.readers.traces.assembly import assemble
+from evalmart.readers.traces.assembly import assemble, latest_spans
 
-__all__ = ["FORMAT_NAMES", "Batch", "ReadOptions", "assemble", "escape_formulas", "options_for", "read"]
+__all__ = [
+    "FORMAT_NAMES",
+    "Batch",
+    "ReadOptions",
+    "assemble",
+    "escape_formulas",
+    "latest_spans",
+    "options_for",
+    "read",
+]

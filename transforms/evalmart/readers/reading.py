@@ -2,6 +2,7 @@
 
 import difflib
 import gc
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +20,10 @@ from evalmart.readers.files.parquet import frame_tables
 from evalmart.readers.formats.registry import NATIVE, Format, other_kind_hint, recognised
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Table
-from evalmart.readers.values import splits
+from evalmart.readers.values import json_text, splits
 from evalmart.readers.vocabulary import field_names, fold_name, known_names
+
+log = logging.getLogger(__name__)
 
 _NAMES_SHOWN = 30
 
@@ -57,6 +60,7 @@ def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> It
     # Spans have the mapping applied already, since it reaches into their attributes.
     context = Context("span", replace(options, mapping={})) if format.gives_spans else Context(kind, options)
     is_first = True
+    unseen = {target for target, source in options.mapping.items() if source}
     for table in (part for whole in converted for part in whole.bounded() if len(part.rows) or part.problems):
         context.is_spreadsheet = table.is_spreadsheet
         named, rows = name_table(table, context)
@@ -65,6 +69,7 @@ def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> It
         is_first = False
         batch = type_table(named, rows, table.problems, format.name, context)
         if format.gives_spans:
+            unseen -= _mapped_in(batch.rows, unseen)
             no_rows = input_contract(kind).empty().with_columns(rows.clear())
             batch = Batch(
                 no_rows, batch.rejected, format.name, mapping=dict(options.mapping), spans=batch.rows
@@ -74,6 +79,18 @@ def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> It
         raise UnreadableFileError(
             f"It was read as {format.name}, and holds no records. Check what was exported."
         )
+    # No refusal, since the span that has it may be in another file.
+    for target in sorted(unseen) if format.gives_spans else []:
+        log.warning("No span has the attribute %s, which is mapped to %s.", options.mapping[target], target)
+
+
+def _mapped_in(spans: pl.DataFrame, targets: set[str]) -> set[str]:
+    return {
+        target
+        for target in targets
+        if spans["fields"].str.contains(f"{json_text(target.removeprefix('extra.'))}:", literal=True).any()
+        or (target == "session_id" and spans[target].count())
+    }
 
 
 def _check_targets(kind: str, options: ReadOptions) -> None:

@@ -23,11 +23,15 @@ RUN_CONTENT = ("answer", "calls", "error", "retrieved", "grade", "faithfulness",
 def name_table(table: Table, context: Context) -> tuple[Named, pl.Series]:
     """The table's fields, and the source row of each of their values."""
     columns, mapping = table.columns(), context.options.mapping
-    declared = set(map(fold_name, context.options.extra_types))
+    own = {
+        target: source
+        for target, source in mapping.items()
+        if target.startswith("extra.") or target in context.options.extra_types
+    }
+    declared = set(map(fold_name, [*context.options.extra_types, *own.values()]))
     named = name_columns(columns, field_names(context.kind), context.kind, mapping, reserved=declared)
-    for target, source in mapping.items():
-        is_own = target.startswith("extra.") or target in context.options.extra_types
-        if is_own and (found := find_column(columns, source)):
+    for target, source in own.items():
+        if found := find_column(columns, source):
             named.others.pop(found[0], None)
             named.others[target.removeprefix("extra.")], named.sources[target] = found[1], found[0]
     rows = pl.Series("source_row", table.rows, pl.Int64)

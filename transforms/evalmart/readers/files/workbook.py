@@ -13,7 +13,7 @@ from evalmart.readers.files.sheet import ROWS_TO_FIND_HEADER, find_header, sheet
 from evalmart.readers.table import BATCH_ROWS, MB, Table
 from evalmart.readers.vocabulary import fold_name
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 MAX_SHEET_CELLS = 30_000_000
 _LONG_NUMBER = re.compile(rb"<v>([1-9](?:\.[0-9]+)?[eE]\+?(?:1[6-9]|[2-9][0-9])|[0-9]{17,40})</v>")
@@ -37,10 +37,10 @@ def workbook_tables(data: bytes, archive: zipfile.ZipFile, known: frozenset[str]
         shared = fields.intersection(map(fold_name, header.cells))
         if header is not best and (2 * len(shared) <= len(fields) or not shared):
             if header.width:
-                logger.info("Sheet %s has other columns, and was not read.", name)
+                log.info("Sheet %s has other columns, and was not read.", name)
             continue
         if rows_before:
-            logger.info("Rows of sheet %s are numbered on from %d.", name, rows_before + 1)
+            log.info("Rows of sheet %s are numbered on from %d.", name, rows_before + 1)
         for start in range(header.position + 1, max(cells.height, header.position + 2), BATCH_ROWS):
             part = cells.slice(start, BATCH_ROWS)
             rows = pl.int_range(part.height, eager=True) + rows_before + start + 1

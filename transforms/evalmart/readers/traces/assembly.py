@@ -1,6 +1,9 @@
 """Spans, however they were split, repeated or ordered, as one run or log record for each trace."""
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import polars as pl
 
@@ -10,6 +13,7 @@ from evalmart.readers.fields.typed import Context
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Cells, Table
 from evalmart.readers.traces.calls import calls_of
+from evalmart.readers.values import as_record, as_text
 from evalmart.readers.vocabulary import field_names
 
 _KIND, _START, _END = pl.col("kind"), pl.col("start_ns"), pl.col("end_ns")
@@ -22,18 +26,19 @@ def assemble(spans: pl.DataFrame, kind: str, options: ReadOptions | None = None)
     The trace's id is the row's `run_id` or `id`, and its `source_row` is that of its first span. A trace
     in which no model, agent or tool did anything gives no row, nor does a log with no question.
     """
-    spans = _numbered(latest(spans))
+    spans = _numbered(latest_spans(spans))
     traces = _summaries(spans)
     for part in (calls_of(spans), _usage(spans), _lists(spans, "retrieved", ["doc_id", "text"])):
         traces = traces.join(part, on="trace", how="left", maintain_order="left")
     traces = traces.join(
         _lists(spans, "judgments", ["metric", "judge"]), on="trace", how="left", maintain_order="left"
     )
-    fields = _fields(spans, traces)
-    traces = traces.with_columns(
-        *(pl.coalesce(fields.pop(name), name).alias(name) for name in ("query", "answer") if name in fields),
-        calls=pl.when(pl.col("calls").is_null() & pl.col("shows_calls")).then([]).otherwise("calls"),
-    )
+    no_calls = pl.when(pl.col("calls").is_null() & pl.col("shows_calls")).then([])
+    traces = traces.with_columns(calls=no_calls.otherwise("calls"))
+    fields = _fields(spans, traces.height)
+    for name in fields.keys() & {"query", "answer"}:
+        mapped = pl.Series(list(map(as_text, fields.pop(name))), dtype=pl.String)
+        traces = traces.with_columns(pl.coalesce(mapped, name).alias(name))
     if kind == "run":
         kept = traces["is_agent_work"]
         rows = traces.select(
@@ -56,16 +61,17 @@ def assemble(spans: pl.DataFrame, kind: str, options: ReadOptions | None = None)
             pl.element().struct.field("doc_id").drop_nulls().unique(maintain_order=True)
         )
         rows = traces.select("query", "answer", id="trace_id", created_at="started_at", doc_ids=doc_ids)
-    ours = field_names(kind)
-    columns: dict[str, Cells] = {column.name: column.filter(kept) for column in rows}
-    columns |= {name: values.filter(kept) for name, values in fields.items() if name in ours or "." in name}
-    own = {name: name for name in columns if name.startswith("extra.")}
+    columns: dict[str, Cells] = {column.name: column.filter(kept) for column in (*rows, traces["session_id"])}
+    unwanted = set(field_names("run")) - set(field_names(kind))
+    columns |= {name: list(compress(values, kept)) for name, values in fields.items() if name not in unwanted}
+    # A mapped column of the user's own is never taken for a field.
+    own = {f"extra.{name}": name for name in fields if name not in field_names(kind)}
     context = Context(kind, replace(options or ReadOptions(), mapping=own))
     named, source_rows = name_table(Table(traces["source_row"].filter(kept), columns), context)
     return type_table(named, source_rows, [], "spans", context)
 
 
-def latest(spans: pl.DataFrame) -> pl.DataFrame:
+def latest_spans(spans: pl.DataFrame) -> pl.DataFrame:
     """Each span once, with the newest value of each of its columns."""
     key = ["trace_id", "span_id"]
     is_repeated = spans.select(pl.struct(key).is_duplicated()).to_series()
@@ -138,7 +144,7 @@ def _summaries(spans: pl.DataFrame) -> pl.DataFrame:
         .agg(
             pl.col("trace_id").first(),
             pl.col("source_row").min(),
-            pl.col("error").first(ignore_nulls=True),
+            pl.col("error", "session_id").first(ignore_nulls=True),
             pl.col("shows_calls", "is_agent_work").any(),
             started_at=(start // 1000).cast(pl.Datetime("us", "UTC")),
             latency_ms=pl.when(end >= start).then((end - start) / 1e6),
@@ -179,11 +185,12 @@ def _lists(spans: pl.DataFrame, name: str, key: list[str]) -> pl.DataFrame:
     return items.filter(is_last).group_by("trace").agg(pl.col(name).drop_nulls())
 
 
-def _fields(spans: pl.DataFrame, traces: pl.DataFrame) -> dict[str, pl.Series]:
-    """The fields that attributes give, in the order of `traces`. The outermost span's value wins."""
-    pairs = spans.select("trace", "fields").drop_nulls().explode("fields").unnest("fields").drop_nulls()
-    firsts = pairs.unique(["trace", "name"], keep="first").partition_by("name", as_dict=True)
-    return {
-        str(name): traces.select("trace").join(values, on="trace", how="left", maintain_order="left")["value"]
-        for (name,), values in sorted(firsts.items())
-    }
+def _fields(spans: pl.DataFrame, trace_count: int) -> dict[str, list[Any]]:
+    """The fields that attributes give, by trace. The outermost span's value wins."""
+    given = spans.select("trace", "fields").drop_nulls().unique(keep="first", maintain_order=True)
+    fields: defaultdict[str, list[Any]] = defaultdict(lambda: [None] * trace_count)
+    for trace, text in given.reverse().iter_rows():
+        for name, value in as_record(text).items():
+            if value is not None:
+                fields[name][trace] = value
+    return dict(sorted(fields.items()))

@@ -144,7 +144,7 @@ def _score_span(score: Record) -> Record:
     if fold_name(score["name"]) in map(fold_name, ["feedback", *other_names("run", "feedback")]):
         is_flag = score.get("data_type") == "BOOLEAN"
         said: Any = bool(found["value"]) if is_flag else first_of(found, "label", "value")
-        row["fields"] = [{"name": "feedback", "value": (as_text(said) or "").removesuffix(".0") or None}]
+        row["fields"] = {"feedback": (as_text(said) or "").removesuffix(".0") or None}
     return row
 
 

@@ -77,13 +77,14 @@ def span_row(span: Span, original: Record, mapping: Mapping[str, str]) -> Record
     if "metadata" in found:
         fields = meanings_of(as_record(found["metadata"]))[1] | fields
     for target, source in mapping.items():
-        fields.pop(target, None)
+        fields.pop(target := target.removeprefix("extra."), None)
         for holder in (span.attributes, found.get("metadata"), original) if source else ():
             if (value := dig(holder, source.removeprefix("attributes."))) is not None:
                 fields[target] = value
                 break
     if fields:
-        row["fields"] = [{"name": name, "value": as_text(value)} for name, value in fields.items()]
+        row["session_id"] = as_text(fields.pop("session_id", None))
+        row["fields"] = fields or None
     return row
 
 
