@@ -153,6 +153,7 @@ def test_lists_as_programs_print_them_and_people_type_them(cells):
         (["1", "0"], "+-"),
         (["1", "0", "-1"], "+?-"),
         (["1", "4", "9"], "--+"),
+        (["4"] * 10 + ["7", "NaN"], "+" * 10 + "??"),
         (["1", "1"], "??"),
         (["1", "2"], "?-"),
     ],
@@ -178,3 +179,8 @@ def test_judgments_are_the_same_long_or_wide(load):
             *[("b", "grade", None), ("b", "refusal", 1)],
         ]
         assert load(text, "judgment").frame.filter(metric="grade")["label"].to_list() == ["golden", "wrong"]
+
+
+def test_ids_that_pandas_made_floats_of_are_whole_again(cells):
+    assert cells("id", ["1.0", None, "20.0"])["id"] == ["1", None, "20"]
+    assert cells("id", ["1.0", "1.1"])["id"] == ["1.0", "1.1"]

@@ -26,6 +26,8 @@ SAVED = {
     "sep line": "sep=;\n" + SEMICOLONS,
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": "Tickets of March,,,\n,,,\n" + CLEAN,
+    "totals": CLEAN + "合计,,2,\n",
+    "padded with NUL": CLEAN.replace("N/A", "N/A\0\0"),
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "joined files": CLEAN.replace("\n008", "\nid,query,is_resolved,created_at\n008"),
     "header case": CLEAN.replace("id,query,is_resolved,created_at", " ID , Query,Is Resolved,createdAt"),

@@ -28,7 +28,7 @@ def read_column(cells: Cells | None, column: Column, height: int, context: Conte
             return read_choice(flat(cells), name, column.values)
         case "string":
             # A sample is trimmed in every format, so that it comes back the same from a spreadsheet.
-            return read_text(cells, name, trim=context.kind == "sample" or name == "query")
+            return read_text(cells, name, trim=context.kind == "sample" or name in ("query", "tool"))
         case "integer":
             return read_integer(flat(cells), name)
         case "float":

@@ -17,9 +17,12 @@ from evalmart.readers.vocabulary import field_names, fold_name
 _WHOLE = r"(0|-?[1-9][0-9]{0,14})"
 _SPELLINGS = {
     "integer": f"^{_WHOLE}$",
-    "float": rf"^({_WHOLE}|-0)(\.(0|[0-9]{{0,19}}[1-9]))?$",
+    "float": rf"^({_WHOLE}|-0)(\.(0|[0-9]{{0,19}}[1-9]))?(e-[0-9]+)?$",
     "boolean": "(?i)^(true|false)$",
 }
+
+
+_NO_NUMBER = ["NaN", "nan", "#N/A", "#DIV/0!"]
 
 
 class Extras(NamedTuple):
@@ -77,5 +80,7 @@ def _type_of(cells: Cells, context: Context) -> str:
     if is_mixed_numbers and not values.str.contains(r"^-?[0-9]{16,}$").any():
         return "float"
     if context.is_spreadsheet and values.dtype == pl.String:
-        return next((name for name, form in _SPELLINGS.items() if values.str.contains(form).all()), "string")
+        filled = values.filter(~values.is_in(_NO_NUMBER))
+        fitting = (name for name, form in _SPELLINGS.items() if len(filled) and filled.str.contains(form).all())
+        return next(fitting, "string")
     return "string"

@@ -9,7 +9,7 @@ from evalmart.readers.fields.text import without_blanks
 from evalmart.readers.fields.typed import Context, Typed, faults_where, nulls
 from evalmart.readers.vocabulary import blanks, flag_words, fold_words, spellings
 
-_DECORATION = r"^[$¥€£]|[$€£元%]$|[\s'’]"
+_DECORATION = r"^[$¥€£]|([$€£元%]|ms|毫秒)$|[\s'’]"
 _DECIMAL_COMMA = r"^[-+]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|(0|[0-9]{4,}),[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[0-9]+)$"
 _DECIMAL_POINT = r"\.([0-9]{1,2}|[0-9]{4,})$|^[-+]?(0|[0-9]{4,})\.|,[0-9]{3}\."
 _GROUPED_BY_COMMAS = r"^[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
@@ -66,7 +66,7 @@ def read_integer(values: pl.Series, name: str) -> Typed:
             bare = bare.str.replace_all(",", "").zip_with(grouped, bare)
             numbers = bare.set(values.str.contains("%").fill_null(False), None).cast(pl.Int64, strict=False)
     unread = numbers.is_null() & values.is_not_null()
-    return Typed(numbers, faults_where(unread, name, "must be a whole number, such as 1200"))
+    return Typed(numbers, faults_where(unread, name, "must be a whole number in plain digits, such as 1200"))
 
 
 def read_flag(values: pl.Series, name: str) -> Typed:

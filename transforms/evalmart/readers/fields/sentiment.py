@@ -12,7 +12,7 @@ _TOPS = {"five": 5, "ten": 10}
 
 def read_sentiment(feedback: pl.Series, context: Context) -> pl.Series:
     text = pl.col("text")
-    number = text.str.strip_suffix("分").cast(pl.Float64, strict=False)
+    number = text.str.strip_suffix("分").cast(pl.Float64, strict=False).fill_nan(None)
     frame = pl.DataFrame(
         {"text": feedback.str.normalize("NFKC").str.strip_chars().str.to_lowercase()}
     ).with_columns(number=number, word=fold_words(feedback).str.strip_chars(".!。"))
@@ -43,16 +43,18 @@ def _scale(numbers: pl.Series, context: Context) -> str | None:
     """The setting, else what the file's numbers show. A column of ones could be thumbs up or single stars."""
     if context.options.settings.rating_scale != "auto":
         return context.options.settings.rating_scale
+    # A few numbers off the scale are slips, and mustn't turn four stars into a complaint.
+    few = numbers.count() / 10
     signs = {
-        "unknown": numbers > 10,
-        "ten": numbers > 5,
-        "five": numbers > 2,
-        "one or two": numbers > 1,
-        "signed": numbers < 0,
-        "thumbs": numbers < 1,
+        "unknown": (numbers > 10).sum() > few,
+        "ten": (numbers > 5).sum() > few,
+        "five": (numbers > 2).any(),
+        "one or two": (numbers > 1).any(),
+        "signed": (numbers < 0).any(),
+        "thumbs": (numbers < 1).any(),
     }
     for scale, shows in signs.items():
-        if shows.any() or context.habits.get("rating scale") == scale:
+        if shows or context.habits.get("rating scale") == scale:
             context.habits["rating scale"] = scale
             return scale
     return None

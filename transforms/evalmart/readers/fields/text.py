@@ -14,6 +14,7 @@ from evalmart.readers.vocabulary import blanks, fold_words
 # Fields in which an agent or a tool may well put an object.
 _MAY_BE_NESTED = {"answer", "golden_answer", "error", "reason", "feedback", "label", "acceptable_answers"}
 _EXACT_FLOATS = 2**53
+_WITH_EXPONENT = r"^[0-9](\.[0-9]+)?[eE]\+[1-9][0-9]$"
 _PLAIN: dict[type, type[pl.DataType]] = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
 
 
@@ -58,19 +59,19 @@ def read_text(cells: Cells, name: str, *, trim: bool) -> Typed:
         )
         faults += faults_where(nested, name, "must be text, not a list or an object; map the part that is")
     values = flat(cells)
+    is_float = values.dtype.is_float()
+    text = (values.fill_nan(None) if is_float else values).cast(pl.String)
     is_id = name.endswith("id")
-    if values.dtype.is_float():
-        # pandas turns a column of whole numbers with a gap in it into floats.
-        values = values.fill_nan(None)
-        values = values.cast(pl.String).str.strip_suffix(".0")
-        rounded = values.cast(pl.Float64).abs() >= _EXACT_FLOATS
-    else:
-        values = values.cast(pl.String)
-        rounded = values.str.contains(r"^[0-9](\.[0-9]+)?[eE]\+[0-9]{2}$") if is_id else pl.Series([False])
+    if trim or is_id:
+        text = text.str.strip_chars().replace("", None)
     if is_id:
+        rounded = values.abs() >= _EXACT_FLOATS if is_float else text.str.contains(_WITH_EXPONENT)
         reason = "is a long number that has lost digits to rounding; export it again as text"
-        faults += faults_where(rounded, name, reason)
-    return Typed(values.str.strip_chars().replace("", None) if trim or is_id else values, faults)
+        faults += faults_where(rounded & text.is_not_null(), name, reason)
+    # pandas turns a column of whole numbers with a gap in it into floats.
+    if is_float or (is_id and text.str.contains(r"^[0-9]+\.0$").all()):
+        text = text.str.strip_suffix(".0")
+    return Typed(text, faults)
 
 
 def without_blanks(text: pl.Series) -> pl.Series:

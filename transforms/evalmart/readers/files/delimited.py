@@ -42,7 +42,7 @@ def delimited_tables(stream: IO[bytes], known: frozenset[str], options: ReadOpti
     csv.field_size_limit(max(limit, csv.field_size_limit()))
     text = text_of(stream, options.encoding or _encoding(stream))
     top = text.read(MB // 4)
-    if re.search(r"[\x00-\x06]", top[:1000]):
+    if len(re.findall(r"[\x01-\x06]|\x00+", top[:1000])) > len(top[:1000]) / 50:
         raise UnreadableFileError("It is not text. Export it as Parquet, JSON Lines, JSON, CSV or xlsx.")
     headers = {mark: find_header(_top_rows(top, mark), known) for mark in _SEPARATORS}
     separator = max(headers, key=lambda mark: headers[mark].rank)

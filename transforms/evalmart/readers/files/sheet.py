@@ -10,6 +10,7 @@ from evalmart.readers.table import Cells, Problem, Table, check_width
 from evalmart.readers.vocabulary import fold_name
 
 ROWS_TO_FIND_HEADER = 50
+_TOTAL = "^(Total|TOTAL|Grand [Tt]otal|合计|总计)[:：]?$"
 
 
 class Header(NamedTuple):
@@ -34,13 +35,15 @@ def find_header(rows: Sequence[Sequence[str | None]], known: frozenset[str]) -> 
 
 
 def sheet_table(cells: pl.DataFrame, rows: pl.Series, header: Header, problems: list[Problem]) -> Table:
-    """Trimmed cells under their names, without empty rows or repeats of the header."""
+    """Trimmed cells under their names, without empty rows, totals or repeats of the header."""
     check_width(len(header.cells))
-    cells = cells.select(pl.all().str.strip_chars().replace("", None))
+    cells = cells.select(pl.all().str.strip_chars("\0").str.strip_chars().replace("", None))
     named = zip(cells.columns, header.cells, strict=True)
     is_header = pl.all_horizontal(pl.col(column).eq_missing(name or None) for column, name in named)
     is_empty = pl.all_horizontal(pl.all().is_null())
-    kept = cells.select(~(is_empty | (is_header & (header.width > 1)))).to_series()
+    are_numbers = (pl.col(column).str.contains(r"^[\W0-9]+$").fill_null(True) for column in cells.columns[1:])
+    is_total = pl.all_horizontal(pl.first().str.contains(_TOTAL).fill_null(False), *are_numbers)
+    kept = cells.select(~(is_empty | ((is_header | is_total) & (header.width > 1)))).to_series()
     columns: dict[str, Cells] = {}
     seen = Counter[str]()
     for index, (name, column) in enumerate(zip(header.cells, cells.filter(kept), strict=True)):
