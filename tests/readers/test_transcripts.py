@@ -235,3 +235,19 @@ def test_a_transcript_that_is_not_one_is_set_aside(load):
         ]
     )
     assert [(row, column) for row, column, _ in loaded.rejected] == [(n, "messages") for n in (2, 3, 4)]
+
+
+def test_a_logged_conversation_gives_each_question_its_own_answer(load):
+    turns = [assistant("Hello"), user("hi"), *TWO_TURNS]
+    file = [{"id": "c", "messages": turns, "feedback": "bad", "team": "a"}, {"id": "x", "messages": [7]}]
+    loaded = load(file, "record")
+    assert loaded.frame.select("id", "session_id", "query", "answer", "feedback", "source_row").rows() == [
+        ("c", "c", "hi\none", "1", None, 1),
+        ("c#2", "c", "two", "2", None, 1),
+        ("c#3", "c", "bye", None, "bad", 1),
+    ]
+    assert (set(loaded["extra"]), [row[:2] for row in loaded.rejected]) == (
+        {'{"team":"a"}'},
+        [(2, "messages"), (2, "query")],
+    )
+    assert load(file[:1], "record", splits_turns=False).only["answer"] == "2"

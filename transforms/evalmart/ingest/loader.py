@@ -82,7 +82,9 @@ class Loader:
             mapping=self.request.mapping,
             encoding=self.request.encoding,
         )
-        return replace(options, is_for_a_set=self.request.set is not None)
+        return replace(
+            options, is_for_a_set=self.request.set is not None, splits_turns=self.kind != "incidents"
+        )
 
     def batches(self, file: SourceFile) -> Iterator[Batch]:
         return read(file.path, self.input_kind, self.options(file.folder))

@@ -41,8 +41,8 @@ def _with_details(transaction: Transaction, runs: pl.DataFrame) -> pl.DataFrame:
         ),
     }
     for table, line in lines.items():
-        found = transaction.scan(table, evals=runs["eval_id"].to_list())
-        found = found.join(runs.lazy(), on=RUN_KEY, how="semi", maintain_order="left").collect()
+        stored = transaction.scan(table, evals=runs["eval_id"].to_list())
+        found = stored.join(runs.lazy(), on=RUN_KEY, how="semi", maintain_order="left").collect()
         runs = runs.join(
             found.group_by(RUN_KEY).agg(line.alias(table)), on=RUN_KEY, how="left", maintain_order="left"
         )

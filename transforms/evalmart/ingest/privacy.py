@@ -45,18 +45,8 @@ def with_production_ids(rows: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
 
 def masked_spans(spans: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """A trace is masked as one record, so that a value has one placeholder in all its spans."""
-    texts = [
-        "name",
-        "error",
-        "query",
-        "answer",
-        "args",
-        "result",
-        "requests",
-        "replies",
-        "retrieved",
-        "judgments",
-    ]
+    texts = ["name", "error", "query", "answer", "args", "result"]
+    texts += ["requests", "replies", "retrieved", "judgments"]
     spans = spans.sort("trace_id", maintain_order=True)
     # The user's own columns are masked by name only in a column called extra.
     traces = spans.group_by("trace_id", maintain_order=True).agg(*texts, extra="fields").drop("trace_id")

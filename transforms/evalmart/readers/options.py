@@ -22,6 +22,8 @@ class ReadOptions:
     is_for_a_set: bool = False
     # Whether the rows may be changes to stored ones, and so may lack the question.
     is_update: bool = False
+    # Whether a logged conversation gives a record for each question, or one in all.
+    splits_turns: bool = True
 
 
 def options_for(

@@ -86,3 +86,17 @@ def transcript_of(events: list[Event], query: Any = None) -> Transcript:
             question = question or event.text
             earlier_answer = answer or earlier_answer
     return Transcript(question, answer or earlier_answer, calls.rows, retrieved)
+
+
+def turns_of(events: list[Event]) -> list[list[Event]]:
+    """Each question with what followed it. Messages that a user sent in a row are one question."""
+    turns: list[list[Event]] = []
+    for event in events:
+        if type(event) is not Question:
+            if turns:
+                turns[-1].append(event)
+        elif turns and len(turns[-1]) == 1 and type(asked := turns[-1][0]) is Question:
+            turns[-1][0] = Question(f"{asked.text}\n{event.text}")
+        else:
+            turns.append([event])
+    return turns or [events]

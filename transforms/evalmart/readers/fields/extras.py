@@ -9,8 +9,8 @@ from evalmart.readers.fields.columns import read_column
 from evalmart.readers.fields.naming import is_empty
 from evalmart.readers.fields.text import as_json, flat, is_nested
 from evalmart.readers.fields.typed import Context, Fault, nulls
-from evalmart.readers.table import Cells, columns_of, values_of
-from evalmart.readers.values import decoded, json_text
+from evalmart.readers.table import BadValueError, Cells, columns_of, values_of
+from evalmart.readers.values import decoded, json_text, parse_json
 from evalmart.readers.vocabulary import field_names, fold_name
 
 # A cell is taken for a number only if nothing is lost: not 007, 1.10 or a 20-digit id.
@@ -38,7 +38,9 @@ def read_extras(others: dict[str, Cells], given: Cells | None, height: int, cont
         others = others | (columns_of(objects) if set(map(type, objects)) <= {dict} else {"extra": given})
     ours = set(field_names(context.kind))
     declared = {fold_name(name): name for name in context.options.extra_types}
-    pairs, types, faults = [], {}, []
+    pairs: list[pl.Series] = []
+    types: dict[str, str] = {}
+    faults: list[Fault] = []
     for name, cells in others.items():
         if is_empty(cells):
             continue
@@ -49,7 +51,7 @@ def read_extras(others: dict[str, Cells], given: Cells | None, height: int, cont
         types[name] = context.options.extra_types.get(name) or _type_of(cells, context)
         if types[name] == "json":
             is_text = isinstance(cells, pl.Series) and cells.dtype == pl.String
-            text = as_json(list(map(decoded, cells)) if is_text else cells)
+            text = as_json(list(map(_json_or_text, cells)) if is_text else cells)
         elif types[name] == "string":
             text = as_json(flat(cells).cast(pl.String))
         else:
@@ -62,6 +64,13 @@ def read_extras(others: dict[str, Cells], given: Cells | None, height: int, cont
     joined = pl.concat_str(pl.all(), separator=",", ignore_nulls=True)
     objects_text = pl.DataFrame(pairs).select(pl.when(joined != "").then("{" + joined + "}")).to_series()
     return Extras(objects_text, types, faults)
+
+
+def _json_or_text(text: str | None) -> object:
+    try:
+        return None if text is None else parse_json(text.encode())
+    except BadValueError:
+        return decoded(text)
 
 
 def _type_of(cells: Cells, context: Context) -> str:
@@ -81,6 +90,8 @@ def _type_of(cells: Cells, context: Context) -> str:
         return "float"
     if context.is_spreadsheet and values.dtype == pl.String:
         filled = values.filter(~values.is_in(_NO_NUMBER))
-        fitting = (name for name, form in _SPELLINGS.items() if len(filled) and filled.str.contains(form).all())
+        fitting = (
+            name for name, form in _SPELLINGS.items() if len(filled) and filled.str.contains(form).all()
+        )
         return next(fitting, "string")
     return "string"

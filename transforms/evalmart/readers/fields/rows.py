@@ -11,7 +11,7 @@ from evalmart.readers.fields.extras import read_extras
 from evalmart.readers.fields.naming import Named, find_column, name_columns
 from evalmart.readers.fields.sentiment import read_sentiment
 from evalmart.readers.fields.text import flat
-from evalmart.readers.fields.transcripts import fill_from_messages
+from evalmart.readers.fields.transcripts import read_transcripts
 from evalmart.readers.fields.typed import Context, Fault, faults_where
 from evalmart.readers.table import Problem, Table
 from evalmart.readers.vocabulary import field_names, fold_name, fold_words, hint_names, spellings
@@ -43,10 +43,10 @@ def name_table(table: Table, context: Context) -> tuple[Named, pl.Series]:
 def type_table(
     named: Named, rows: pl.Series, problems: list[Problem], format: str, context: Context
 ) -> Batch:
-    contract, fields = context.contract, dict(named.fields)
     faults: list[Fault] = []
-    if "messages" in fields:
-        faults += fill_from_messages(fields, context)
+    if "messages" in named.fields:
+        named, rows, faults = read_transcripts(named, rows, context)
+    contract, fields = context.contract, dict(named.fields)
     if context.kind == "judgment" and "metric" in fields:
         judgments.split_verdicts(fields)
     columns: dict[str, pl.Series] = {}

@@ -67,7 +67,7 @@ def _scan(archive: zipfile.ZipFile) -> dict[str, str]:
 
     Those are read with made-up digits, so they are given back with an exponent, which no id may have.
     """
-    rounded = {}
+    rounded: dict[str, str] = {}
     for name in archive.namelist():
         if not name.startswith("xl/worksheets/"):
             continue

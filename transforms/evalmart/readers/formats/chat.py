@@ -143,7 +143,7 @@ class _ApiLog:
         if self._kind == "record":
             events = events[max((at for at, e in enumerate(events) if type(e) is Question), default=0) :]
         transcript = transcript_of(events, held.fields.get("query"))
-        found = {"query": transcript.query, "answer": transcript.answer}
+        found: Record = {"query": transcript.query, "answer": transcript.answer}
         if self._kind == "run":
             # A response alone doesn't show the calls that came before it.
             found |= {"calls": transcript.calls if held.has_request or transcript.calls else None}

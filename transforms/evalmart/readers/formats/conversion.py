@@ -84,7 +84,7 @@ def number(value: Any) -> float | None:
 
 def judgment(metric: Any, value: Any, judge: Any, **details: Any) -> Record:
     """Another tool's score. One that failed is unmeasured, whatever number came with it."""
-    row = {key: as_text(detail) or None for key, detail in details.items()}
+    row: Record = {key: as_text(detail) or None for key, detail in details.items()}
     row |= {"metric": str(metric), "value": number(value), "judge": as_text(judge)}
     return row | {"value": None, "label": None} if row.get("error") else row
 
