@@ -4,17 +4,15 @@ import polars as pl
 import pytest
 
 from evalmart.core.settings.reading import ReadingSettings
-from evalmart.readers import ReadOptions, assemble, read
+from evalmart.readers import ReadOptions, read_assembled
 
 
 class Loaded:
     """All that was read from one source."""
 
-    def __init__(self, batches, kind, options):
+    def __init__(self, batches):
         self.batches = batches
         self.format = batches[0].format
-        if batches[0].spans is not None:
-            batches = [*batches, assemble(pl.concat(batch.spans for batch in batches), kind, options)]
         self.frame = pl.concat(batch.rows for batch in batches)
         self.rejected = [row for batch in batches for row in batch.rejected.rows()]
 
@@ -43,6 +41,6 @@ def load(tmp_path):
             path.write_bytes(source.encode() if isinstance(source, str) else source)
             source = path
         options = ReadOptions(settings=ReadingSettings(**settings or {}), **options)
-        return Loaded(list(read(source, kind, options)), kind, options)
+        return Loaded(list(read_assembled(source, kind, options)))
 
     return load

@@ -5,6 +5,7 @@ import pytest
 from tests.readers.traces import envelope, model, root, span, tool
 from tests.support import import_samples, land, rows_of, stored_state, write_jsonl
 
+from evalmart import score
 from evalmart.ingest import staging
 from evalmart.readers import table
 
@@ -141,3 +142,9 @@ def test_a_dry_run_shows_the_reading_and_changes_nothing(cli, workspace, tmp_pat
         True,
     )
     assert stored_state(workspace) == before
+
+
+def test_traces_are_scored_with_no_workspace(tmp_path):
+    runs = write_jsonl(tmp_path / "t.jsonl", [envelope(FIND), envelope(ROOT)])
+    deviations = score(write_jsonl(tmp_path / "s.jsonl", [SAMPLE]), runs).deviations
+    assert deviations.select("kind", "tool").rows() == [("missing_step", "track")]

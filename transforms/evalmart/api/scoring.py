@@ -1,7 +1,7 @@
 """Scoring with no workspace."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -42,9 +42,9 @@ def checked_samples(samples: Source, settings: Settings) -> pl.DataFrame:
 
 def score_runs(sample_rows: pl.DataFrame, runs: Source, settings: Settings) -> Scores:
     from evalmart.ingest.loader import problems_of
-    from evalmart.readers import options_for, read
+    from evalmart.readers import options_for, read_assembled
 
-    options = options_for(settings)
+    options = replace(options_for(settings), is_for_a_set=True)
     runs = _source(runs)
     eval_id = runs.name.partition(".")[0] if isinstance(runs, Path) else "runs"
     scores, deviations, problems = (
@@ -53,7 +53,7 @@ def score_runs(sample_rows: pl.DataFrame, runs: Source, settings: Settings) -> S
         [],
     )
     try:
-        for batch in read(runs, "run", options):
+        for batch in read_assembled(runs, "run", options):
             rows = batch.rows.with_columns(pl.col("eval_id").fill_null(eval_id))
             scored, deviated, unlinked = _score_batch(sample_rows, rows, settings)
             deviations.append(deviated.with_columns(pl.col("run_index") + sum(map(len, scores))))

@@ -4,7 +4,7 @@ from evalmart.readers.batch import Batch
 from evalmart.readers.files.formulas import escape_formulas
 from evalmart.readers.formats.registry import FORMAT_NAMES
 from evalmart.readers.options import ReadOptions, options_for
-from evalmart.readers.reading import read
+from evalmart.readers.reading import read, read_assembled
 from evalmart.readers.traces.assembly import assemble, latest_spans
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "latest_spans",
     "options_for",
     "read",
+    "read_assembled",
 ]

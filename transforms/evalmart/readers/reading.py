@@ -20,6 +20,7 @@ from evalmart.readers.files.parquet import frame_tables
 from evalmart.readers.formats.registry import NATIVE, Format, other_kind_hint, recognised
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Table
+from evalmart.readers.traces.assembly import assemble
 from evalmart.readers.values import json_text, splits
 from evalmart.readers.vocabulary import field_names, fold_name, known_names
 
@@ -47,6 +48,17 @@ def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = N
         if batch is None:
             return
         yield batch
+
+
+def read_assembled(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> Iterator[Batch]:
+    """As `read`, for a caller with no warehouse to keep spans in: a file's traces come last, as rows."""
+    spans = []
+    for batch in read(source, kind, options):
+        yield batch
+        if batch.spans is not None:
+            spans.append(batch.spans)
+    if spans:
+        yield assemble(pl.concat(spans), kind, options)
 
 
 def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> Iterator[Batch]:
