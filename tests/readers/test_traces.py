@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 from tests.readers.traces import START_NS, envelope, model, pairs, root, span, tool
 from tests.readers.transcripts import answered, asks, assistant, calls_of, user
+from tests.support import write_jsonl
 
-from evalmart.readers import assemble
+from evalmart.readers import assemble, read
 
 FIRST, SECOND = asks(("0", "order", {"no": 7})), asks(("0", "order", {"no": 8}))
 HISTORY = [user("earlier"), asks(("0", "old", {})), answered("0", "stale"), assistant("before"), user("q")]
@@ -262,7 +263,7 @@ def test_langfuse_scores_are_judgments_and_a_category_has_no_number(load):
     )
 
 
-def test_langsmith_runs_that_are_nested_or_end_in_another_part_of_the_file(load):
+def test_langsmith_runs_that_are_nested_or_end_in_another_file(tmp_path):
     order = "20260301T000000000000Z" + (trace := "0" * 36)
     start = {
         "id": "c",
@@ -284,7 +285,10 @@ def test_langsmith_runs_that_are_nested_or_end_in_another_part_of_the_file(load)
         "outputs": {"output": "sent"},
         "end_time": "2026-03-01T00:00:02",
     }
-    first, second = (load(part).batches[0].spans for part in ([top | {"child_runs": [start]}], [end]))
+    first, second = (
+        next(read(write_jsonl(tmp_path / "runs.jsonl", [part]), "run")).spans
+        for part in (top | {"child_runs": [start]}, end)
+    )
     run = assemble(pl.concat([second, first]), "run").rows.row(0, named=True)
     assert (run["query"], run["answer"], calls_of(run), run["calls"][0]["duration_ms"]) == (
         "q",

@@ -52,13 +52,16 @@ def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = N
 
 def read_assembled(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> Iterator[Batch]:
     """As `read`, for a caller with no warehouse to keep spans in: a file's traces come last, as rows."""
-    spans = []
+    parts = []
     for batch in read(source, kind, options):
-        yield batch
-        if batch.spans is not None:
-            spans.append(batch.spans)
-    if spans:
-        yield assemble(pl.concat(spans), kind, options)
+        if batch.spans is None:
+            yield batch
+        else:
+            parts.append(batch)
+    if parts:
+        whole = assemble(pl.concat(part.spans for part in parts if part.spans is not None), kind, options)
+        rejected = pl.concat(part.rejected for part in (*parts, whole))
+        yield replace(whole, rejected=rejected, format=parts[0].format)
 
 
 def _batches(source: Path | pl.DataFrame, kind: str, options: ReadOptions) -> Iterator[Batch]:
