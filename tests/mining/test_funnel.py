@@ -137,3 +137,17 @@ def test_an_empty_workspace_says_what_to_load(cli):
     done = cli("mine")
     assert done.status == 2
     assert "evalmart ingest logs" in done.err
+
+
+def test_a_sign_off_is_dropped_and_a_polite_request_is_not(mined):
+    sign_offs = [
+        "好的，谢谢你的推荐。",
+        "嗯，都记下了，没有其它问题了",
+        "Thanks for the quick reply",
+        "Ok, very clear, thanks",
+    ]
+    requests = [
+        *("发票抬头，谢谢", "好的，谢谢，地址在哪", "好的，帮我取消订单，谢谢", "早餐时间", "testing policy"),
+        *("Thanks for that, but my card is blocked", "ok thanks, opening hours?", "password reset, thanks"),
+    ]
+    assert set(mined(logs=sign_offs + requests)) == set(requests)

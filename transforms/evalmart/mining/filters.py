@@ -7,8 +7,8 @@ from evalmart.core.settings.mining import MiningSettings
 from evalmart.judging import admits_limit, is_refusal
 from evalmart.judging.rules.refusals import is_error_message
 from evalmart.masking import PLACEHOLDER
-from evalmart.mining.lexicon import small_talk
-from evalmart.mining.signatures import spaced, wording
+from evalmart.mining.signatures import wording
+from evalmart.mining.small_talk import is_small_talk
 
 # One row of traffic, from any source.
 RECORD = pl.Schema(
@@ -46,15 +46,10 @@ def screened(records: pl.DataFrame, settings: Settings) -> pl.DataFrame:
 def _questions(queries: pl.DataFrame, settings: MiningSettings) -> pl.DataFrame:
     query = pl.col("query")
     is_too_long = query.str.len_chars() > settings.max_length
-    own = pl.Series(settings.greetings, dtype=pl.String).to_frame("text").select(wording(pl.col("text")))
-    phrases = small_talk(tuple(own.to_series()))
-    beyond_small_talk = (
-        spaced(pl.col("wording")).str.replace_many(phrases, [""], leftmost=True).str.strip_chars()
-    )
     length = query.str.replace_all(PLACEHOLDER, "").str.count_matches(r"[\p{L}\p{N}]")
     return (
         queries.with_columns(wording=wording(pl.when(~is_too_long).then(query)))
-        .with_columns(is_greeting=((pl.col("wording") != "") & (beyond_small_talk == "")).fill_null(False))
+        .with_columns(is_greeting=is_small_talk(query, pl.col("wording"), settings.greetings))
         .with_columns(
             dropped_as=pl.when(query.is_null())
             .then(pl.lit("no_question"))

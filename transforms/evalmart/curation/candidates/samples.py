@@ -5,6 +5,7 @@ import polars as pl
 from evalmart.contracts import contract
 from evalmart.core.canonical import canonical_json
 from evalmart.curation.candidates.traffic import traffic, with_runs
+from evalmart.masking import has_placeholder
 from evalmart.mining.drafting import draft_paths, faults_of
 from evalmart.mining.wordings import MAX_TRIALS
 from evalmart.warehouse import Snapshot
@@ -24,7 +25,7 @@ def as_samples(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | Non
     tags = pl.concat_list(
         pl.lit(SUGGESTED_TYPES),
         pl.when(pl.col("paths").is_not_null()).then(pl.lit(DRAFTED_PATHS)),
-        pl.when("needs_test_value").then(pl.lit(NEEDS_TEST_VALUE)),
+        pl.when(pl.col("needs_test_value") | has_placeholder(pl.col("history"))).then(pl.lit(NEEDS_TEST_VALUE)),
     )
     samples = rows.select(
         *("query", "history", "scenario", "golden_answer", "source_docs", "paths", "faults"),
