@@ -123,8 +123,8 @@ def with_signatures(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def fixed_part(signature: pl.Expr) -> pl.Expr:
-    """What no similarity may outweigh: all but the manner of asking and the order of everyday words."""
-    kept = signature.str.replace_all(r"\{(how|can|which|yet)\}", "")
+    """What no similarity may outweigh: all but "can I" for "how do I", and the order of everyday words."""
+    kept = signature.str.replace(r"^\{can\}\|", "{how}|")
     everyday = r"<\w+>|\[\w+\]"
     unordered = pl.concat_str(
         kept.str.extract_all(everyday).list.unique().list.sort().list.join(""),

@@ -13,6 +13,7 @@ _SIGN_OFF = (
     r"|(?:谢谢|感谢|多谢)[你您亲][的啊哈了啦呀帮]|thanks? (?:you )?(?:so much |very much )?for "
     r"|没有?(?:啥|什么|其[他它]|别的)?问题[了啦]|问完了|再见|拜拜|(?:^| )(?:good)?bye$|that is all$"
 )
+_REQUEST = "(?i)[?？]|请|给我|帮我|告诉|告知|麻烦[你您]|我[想要]|[留发]个|please|c(?:an|ould) you|need|want"
 # In marked text: anything asked for, any verb, a complaint, or a number.
 _BUSINESS = (
     r"\{(?:how|remedy|why|when|where|which|duration|amount|count|deadline|limit|whether|any|wrong)\}"
@@ -27,7 +28,7 @@ def is_small_talk(query: pl.Expr, words: pl.Expr, own_phrases: list[str]) -> pl.
     may_sign_off = (
         words.str.contains(_SIGN_OFF)
         & (words.str.len_chars() <= _SIGN_OFF_LENGTH)
-        & ~query.str.contains("[?？]")
+        & ~query.str.contains(_REQUEST)
     )
     closing = pl.when(may_sign_off).then(words).str.replace_all("的推荐|got it|没有?(?:啥|什么)", "")
     return (((words != "") & (rest == "")) | ~marked(closing).str.contains(_BUSINESS)).fill_null(False)

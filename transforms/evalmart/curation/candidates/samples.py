@@ -25,7 +25,9 @@ def as_samples(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | Non
     tags = pl.concat_list(
         pl.lit(SUGGESTED_TYPES),
         pl.when(pl.col("paths").is_not_null()).then(pl.lit(DRAFTED_PATHS)),
-        pl.when(pl.col("needs_test_value") | has_placeholder(pl.col("history"))).then(pl.lit(NEEDS_TEST_VALUE)),
+        pl.when(pl.col("needs_test_value") | has_placeholder(pl.col("history"))).then(
+            pl.lit(NEEDS_TEST_VALUE)
+        ),
     )
     samples = rows.select(
         *("query", "history", "scenario", "golden_answer", "source_docs", "paths", "faults"),
