@@ -16,19 +16,16 @@ from evalmart.warehouse import Transaction
 
 _GRADED_RUNS = """
 select
-    eval_id, run_scores.sample_id, variant, trial,
+    eval_id, sample_id, variant, trial,
     coalesce(run_scores.system, eval_id) as system,
     samples.question_hash,
     run_scores.grade != 'wrong' and run_scores.is_passed is not false as is_successful,
 from run_scores
+inner join samples using (set_name, set_version, sample_id)
 inner join runs using (eval_id, sample_id, variant, trial)
 inner join evals using (eval_id)
-inner join samples
-    on samples.set_name = evals.set_name
-    and samples.set_version = evals.set_version
-    and samples.sample_id = run_scores.sample_id
 where run_scores.grade is not null and runs.call_count is not null
-order by evals.evaluated_at desc, eval_id, run_scores.sample_id, trial, variant
+order by evals.evaluated_at desc, eval_id, sample_id, trial, variant
 """
 
 
