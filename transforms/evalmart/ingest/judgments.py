@@ -6,6 +6,7 @@ from evalmart.contracts import RUN_KEY, contract
 from evalmart.contracts.validation import violations
 from evalmart.ingest.files import SourceFile
 from evalmart.ingest.loader import FileOutcome, Loader, problems_of
+from evalmart.ingest.privacy import with_production_ids
 from evalmart.masking import mask
 from evalmart.readers import Batch
 from evalmart.warehouse.judgments import add_judgments
@@ -60,11 +61,14 @@ class JudgmentLoader(Loader):
             pl.col("variant").fill_null(0),
             source=pl.lit("imported"),
         )
+        rows = with_production_ids(rows, self.transaction)
         faults = _score_faults(rows)
         outcome.set_aside(rows[faults["index"]].with_columns(column=pl.lit("value"), reason=faults["reason"]))
         rows = rows.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(faults["index"].implode()))
         rows = self._unknown(self._with_runs(rows, outcome), outcome)
-        of_production = mask(rows.filter("is_production"), ["reason", "error"], self.settings.masking)
+        of_production = mask(
+            rows.filter("is_production"), ["label", "reason", "error"], self.settings.masking
+        )
         add_judgments(self.transaction, pl.concat([rows.filter(~pl.col("is_production")), of_production]))
 
     def _with_runs(self, rows: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from evalmart.contracts import contract
 from evalmart.core.errors import UnreadableFileError
 from evalmart.ingest.files import SourceFile
 from evalmart.ingest.loader import PROBLEMS, FileOutcome, Loader
+from evalmart.ingest.privacy import masked_problems
 from evalmart.ingest.spans import Traces
 from evalmart.warehouse import Transaction
 
@@ -114,7 +115,7 @@ def _record_problems(transaction: Transaction, kind: str, outcomes: list[FileOut
         for outcome in outcomes
         if outcome.rejected
     ]
-    fresh = pl.concat([declared.empty(), *found])
+    fresh = masked_problems(pl.concat([declared.empty(), *found]), transaction.settings)
 
     def among(rows: pl.DataFrame, how: Any) -> pl.DataFrame:
         return rows.join(reread, on=place, how=how, nulls_equal=True, maintain_order="left")

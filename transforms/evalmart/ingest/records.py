@@ -7,7 +7,7 @@ from evalmart.core.digests import row_digests
 from evalmart.ingest.files import SourceFile
 from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest, problems_of
 from evalmart.ingest.occurrences import Occurrences
-from evalmart.ingest.privacy import masked_records
+from evalmart.ingest.privacy import impersonal_columns, masked_records
 from evalmart.readers import Batch
 from evalmart.warehouse import Transaction
 from evalmart.warehouse.public import note_user_columns
@@ -35,7 +35,9 @@ class RecordLoader(Loader):
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         if batch.rows.height:
             self.store(masked_records(batch.rows, self.settings), outcome)
-            note_user_columns(self.transaction, self.table, batch.extra_types)
+            note_user_columns(
+                self.transaction, self.table, impersonal_columns(batch.extra_types, self.settings)
+            )
 
     def accept_traces(self, rows: pl.DataFrame, extra_types: dict[str, str], outcome: FileOutcome) -> None:
         self.store(rows, outcome, may_replace=True)

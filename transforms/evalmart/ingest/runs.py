@@ -14,7 +14,7 @@ from evalmart.ingest.judgments import as_judgments
 from evalmart.ingest.linking import LINK_COLUMNS, link_runs
 from evalmart.ingest.loader import FileOutcome, Loader, LoadRequest, problems_of
 from evalmart.ingest.naming import OFFLINE_SUFFIX, PRODUCTION_SUFFIX, EvalNames
-from evalmart.ingest.privacy import masked_runs
+from evalmart.ingest.privacy import impersonal_columns, masked_runs
 from evalmart.ingest.run_keys import RunKeys, is_among
 from evalmart.ingest.run_rows import nested_judgments, split_calls, with_run_hash
 from evalmart.masking import pseudonym
@@ -73,7 +73,7 @@ class RunLoader(Loader):
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         self.store(batch.rows, outcome)
         if outcome.runs_by_eval:
-            note_user_columns(self.transaction, "runs", batch.extra_types)
+            note_user_columns(self.transaction, "runs", impersonal_columns(batch.extra_types, self.settings))
 
     def accept_traces(self, rows: pl.DataFrame, extra_types: dict[str, str], outcome: FileOutcome) -> None:
         rows = rows.with_columns(
