@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
+from evalmart import score
 from evalmart.contracts import input_contract
 from evalmart.core.errors import UnreadableFileError
 from evalmart.core.settings import Settings
@@ -198,3 +199,10 @@ def test_small_row_groups_are_merged_and_large_ones_cut(load):
         loaded = load(parquet(frame, row_group_size=group_size), name="a.parquet")
         assert [batch.rows.height for batch in loaded.batches] == heights
         assert loaded.frame.select("sample_id", "source_row").row(-1) == ("149999", 150_000)
+
+
+def test_a_list_of_dicts_keeps_each_values_own_type():
+    samples = [{"sample_id": "s", "query": "q", "paths": [[{"tool": "t", "args": {"n": 1}}]]}]
+    runs = [{"sample_id": "s", "calls": [{"tool": "t", "args": {"n": value}}]} for value in (1, "1", True)]
+    runs[0]["started_at"] = datetime(2026, 3, 5, tzinfo=UTC)
+    assert score(samples, runs).run_scores["penalty"].to_list() == [0, 2, 2]

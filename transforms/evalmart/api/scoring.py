@@ -90,8 +90,12 @@ def _source(source: Source) -> Path | pl.DataFrame:
         if not Path(source).is_file():
             raise RefusedError(f"There is no file {source}.")
         return Path(source)
-    # Polars also takes a pandas frame, an Arrow table or a list of dicts.
-    return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source, infer_schema_length=None)
+    if isinstance(source, list):
+        # As objects, since typed columns would turn 1, "1" and true into one another.
+        names = dict.fromkeys(name for row in source for name in row)
+        return pl.DataFrame([pl.Series(name, [row.get(name) for row in source], pl.Object) for name in names])
+    # Polars also takes a pandas frame or an Arrow table.
+    return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
 
 
 def _score_batch(

@@ -27,23 +27,6 @@ _CHARACTERS_SHOWN = 120
 
 
 @app.command()
-def run(context: typer.Context) -> None:
-    """The scheduled job: load what is new in landing/, build, check, gate and report.
-
-    Example: evalmart -C evals run
-    """
-    result = workspace_of(context).run()
-    describe_load(result.load)
-    for verdict in result.verdicts:
-        say(verdict.summary())
-    for report in result.reports:
-        say(f"Report: {report}")
-    if not (result.has_changed or result.load.files or result.reports):
-        say("Nothing new.")
-    raise typer.Exit(result.exit_status)
-
-
-@app.command()
 def ingest(
     context: typer.Context,
     kind: Annotated[

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
 from evalmart.contracts import contract, table_names
-from evalmart.core.errors import RefusedError
+from evalmart.core.errors import DamageError, RefusedError
 from evalmart.sets import store
 from evalmart.warehouse import Transaction
-from evalmart.warehouse.segments import remove_runs
+from evalmart.warehouse.segments import remove_runs, remove_segment
 
 log = logging.getLogger(__name__)
 
@@ -110,17 +111,27 @@ def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
             set_name,
         )
     is_dropped = pl.col("eval_id").eq_missing(eval_id)
-    if transaction.row_count("spans"):
-        # An attribute may have sent a trace to this evaluation, so its spans can be filed under another.
-        traces = transaction.read("runs", evals=[eval_id], columns=["run_id"])["run_id"].implode()
-        is_filed_here = (pl.col("eval_id") == eval_id).any().over("trace_id")
-        is_sent_here = pl.col("trace_id").is_in(traces) & pl.col("eval_id").is_not_null() & ~is_filed_here
-        transaction.rewrite("spans", lambda spans: spans.filter(~is_sent_here))
     for segment in transaction.segments([eval_id]):
-        remove_runs(transaction, segment, is_dropped)
+        if transaction.row_count("spans"):
+            # A damaged file mustn't stop its evaluation from being dropped.
+            with suppress(DamageError, pl.exceptions.PolarsError):
+                _drop_spans_sent_to(transaction, eval_id, segment)
+        if transaction.manifest.segments[segment] == [eval_id]:
+            remove_segment(transaction, segment)
+        else:
+            remove_runs(transaction, segment, is_dropped)
     for table in map(contract, table_names()):
         if table.follows_eval:
             transaction.rewrite(table.name, lambda rows: rows.filter(~is_dropped))
     # Nor may a file's rejected rows bring it back.
     no_retry = pl.when(~is_dropped).then("retry_when_not")
     transaction.rewrite("loaded_files", lambda files: files.with_columns(retry_when_not=no_retry))
+
+
+def _drop_spans_sent_to(transaction: Transaction, eval_id: str, segment: str) -> None:
+    """An attribute may have sent a trace to this evaluation, so that its spans are filed under another."""
+    traces = transaction.read("runs", part=segment, evals=[eval_id], columns=["run_id"])["run_id"].implode()
+    is_filed_here = (pl.col("eval_id") == eval_id).any().over("trace_id")
+    is_sent_here = pl.col("trace_id").is_in(traces) & pl.col("eval_id").is_not_null() & ~is_filed_here
+    if transaction.scan("spans").select(is_sent_here.any()).collect().item():
+        transaction.rewrite("spans", lambda spans: spans.filter(~is_sent_here))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse.parts import file_sha256
@@ -76,9 +76,12 @@ def landed_files(root: Path, kind: str) -> list[SourceFile]:
     return [source_file(root, path) for path in _inside(root / LANDING / kind)]
 
 
-def _inside(folder: Path) -> list[Path]:
-    def is_data(path: Path) -> bool:
-        is_hidden = any(part.startswith(_PASSED_OVER_PREFIXES) for part in path.relative_to(folder).parts)
-        return not is_hidden and not path.name.lower().endswith(_PASSED_OVER_SUFFIXES) and path.is_file()
+def is_passed_over(relative: PurePath) -> bool:
+    """Whether a file's path, from the folder being loaded, shows that it isn't data."""
+    is_hidden = any(part.startswith(_PASSED_OVER_PREFIXES) for part in relative.parts)
+    return is_hidden or relative.name.lower().endswith(_PASSED_OVER_SUFFIXES)
 
-    return sorted(filter(is_data, folder.rglob("*")))
+
+def _inside(folder: Path) -> list[Path]:
+    paths = (path for path in folder.rglob("*") if not is_passed_over(path.relative_to(folder)))
+    return sorted(filter(Path.is_file, paths))

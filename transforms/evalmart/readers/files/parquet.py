@@ -6,7 +6,8 @@ from typing import IO
 import polars as pl
 
 from evalmart.core.errors import UnreadableFileError
-from evalmart.readers.table import BATCH_ROWS, MB, Table, check_width
+from evalmart.readers.table import BATCH_ROWS, MB, Cells, Table, check_width
+from evalmart.readers.values import json_text, parse_json
 
 _BATCH_BYTES = 128 * MB
 
@@ -62,5 +63,15 @@ def _table(frame: pl.DataFrame, start: int) -> Table:
     check_width(frame.width)
     rows = pl.int_range(start + 1, start + 1 + frame.height, eager=True)
     return Table(
-        rows, {column.name: column for column in frame if not column.name.startswith("__index_level")}
+        rows, {column.name: _cells(column) for column in frame if not column.name.startswith("__index_level")}
     )
+
+
+def _cells(column: pl.Series) -> Cells:
+    """Python objects are read as the JSON that they would be written as."""
+    if column.dtype != pl.Object:
+        return column
+    try:
+        return list(parse_json(json_text(column.to_list()).encode()))
+    except ValueError as error:
+        raise UnreadableFileError(f"Column {column.name} has a value that isn't JSON: {error}") from None
