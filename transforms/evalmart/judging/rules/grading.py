@@ -88,7 +88,8 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
     answers = answers.join(_point_totals(samples, answers), on="run", how="left")
     passable = answers.filter(pl.col("match").is_null(), pl.col("hit_count") > 0, ~pl.col("misses_core"))
     strays = runs_with_stray_figures(samples, passable)
-    is_altered = changes_a_qualifier(answer, pl.col("golden_answer")) | pl.col("run").is_in(strays.implode())
+    requalified = passable.filter(changes_a_qualifier(answer, pl.col("golden_answer")))["run"]
+    is_altered = pl.col("run").is_in(pl.concat([strays, requalified]).implode())
     is_golden = pl.col("match").eq_missing("golden") & pl.col("point_count").is_not_null()
     is_wrong = pl.col("rule_reason").is_in(["no_answer", "missed_refusal", "matches_wrong"])
     return answers.with_columns(rule_reason=_reason(is_altered)).select(
