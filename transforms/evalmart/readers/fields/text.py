@@ -23,8 +23,6 @@ def flat(cells: Cells) -> pl.Series:
     if isinstance(cells, pl.Series):
         if cells.dtype.is_nested():
             return _encoded(cells)
-        if cells.dtype == pl.Object:
-            return flat(cells.to_list())
         return (
             cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum, pl.Binary, pl.Null) else cells
         )
@@ -38,9 +36,7 @@ def flat(cells: Cells) -> pl.Series:
 
 
 def _spelled(value: Any) -> str | None:
-    if type(value) is float and value != value:
-        return None
-    return value.isoformat() if type(value) in (date, datetime) else as_text(value)
+    return None if value != value else as_text(value)
 
 
 def is_nested(cells: Cells) -> bool:
