@@ -2,6 +2,8 @@
 
 import json
 
+from polars.testing import assert_frame_equal
+
 
 def write_jsonl(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,3 +38,10 @@ def stored_state(workspace):
     """The manifest and the data files: equal before and after a command that changed nothing."""
     warehouse = workspace.path / "warehouse"
     return (warehouse / "manifest.json").read_bytes(), sorted(warehouse.glob("*/*.parquet"))
+
+
+def assert_same_results(one, other):
+    marts = ["metrics_overall", "metrics_by_scenario", "metrics_by_tool", "metrics_by_failure"]
+    for table in ["run_scores", "deviations", "calls", *marts]:
+        query = f"from {table} order by all"
+        assert_frame_equal(one.sql(query), other.sql(query), check_exact=True)

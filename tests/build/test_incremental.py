@@ -2,21 +2,11 @@ import json
 import random
 
 import pytest
-from polars.testing import assert_frame_equal
 
 from evalmart import Workspace
 from evalmart.core.bundled import DATA
-from tests.support import call, import_samples, ingest, rows_of
+from tests.support import assert_same_results, call, import_samples, ingest, rows_of
 
-COMPARED = [
-    "run_scores",
-    "deviations",
-    "calls",
-    "metrics_overall",
-    "metrics_by_scenario",
-    "metrics_by_tool",
-    "metrics_by_failure",
-]
 
 
 def demo_workspace(folder, settings=""):
@@ -26,8 +16,7 @@ def demo_workspace(folder, settings=""):
     return workspace
 
 
-@pytest.mark.parametrize("seed", [1])
-def test_any_order_and_batching_gives_the_same_tables(tmp_path, seed):
+def test_any_order_and_batching_gives_the_same_tables(tmp_path):
     runs = [
         json.loads(line) | {"eval_id": name}
         for name in ("agent-v1", "agent-v2")
@@ -36,14 +25,14 @@ def test_any_order_and_batching_gives_the_same_tables(tmp_path, seed):
     at_once = demo_workspace(tmp_path / "a")
     ingest(at_once, runs, set="demo@1", eval_id=None)
     in_pieces = demo_workspace(tmp_path / "b", "storage.segment_rows = 300")
-    random.Random(seed).shuffle(runs)
+    random.Random(1).shuffle(runs)
     for start in range(0, len(runs), 80):
         ingest(in_pieces, runs[max(start - 5, 0) : start + 80], set="demo@1", eval_id=None)
 
     assert len(in_pieces._snapshot().segments()) < len(runs) / 80 - 2, "small segments are merged"
-    for table in COMPARED:
-        query = f"from {table} order by all"
-        assert_frame_equal(at_once.sql(query), in_pieces.sql(query), check_exact=True)
+    assert_same_results(at_once, in_pieces)
+    in_pieces.rebuild()
+    assert_same_results(at_once, in_pieces)
 
 
 def test_new_runs_leave_other_segments_alone(workspace):

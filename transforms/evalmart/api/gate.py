@@ -62,7 +62,7 @@ class GateApi(WorkspaceBase):
     def export_ungraded(self, verdict: "Verdict", output: AnyPath) -> int:
         """Write the runs that the verdict lacks scores for. Filled in, the file loads as judgments."""
         from evalmart.masking import mask
-        from evalmart.sets.tables import write_table
+        from evalmart.sets.writing import write_table
 
         snapshot = self._snapshot()
         runs = snapshot.query(

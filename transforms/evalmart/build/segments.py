@@ -1,19 +1,32 @@
-"""Scoring the segments that are new or out of date."""
+"""Scoring the segments that are new or out of date, here or on a cluster."""
 
 from evalmart.build.stages import score_segment
 from evalmart.build.stamps import SegmentStamps
-from evalmart.warehouse import Transaction
+from evalmart.warehouse import Snapshot, Transaction
+from evalmart.warehouse.segments import segment_tables
 
 
 def refresh_segments(transaction: Transaction) -> None:
     if not transaction.segments():
         return
     stamps = SegmentStamps(transaction)
-    for segment in transaction.segments():
-        if stages := stamps.stale_stages(segment):
-            for table, part in score_segment(transaction, segment, stages).items():
-                if part:
-                    transaction.adopt(table, segment, part)
-                else:
-                    transaction.delete(table, segment)
-            stamps.mark_fresh(segment)
+    due = {segment: stages for segment in transaction.segments() if (stages := stamps.stale_stages(segment))}
+    snapshots = [_snapshot_for(transaction, segment) for segment in due]
+    spread = transaction.executor.map if transaction.executor else map
+    for segment, made in zip(due, spread(score_segment, snapshots, due, due.values()), strict=True):
+        for table, part in made.items():
+            if part:
+                transaction.adopt(table, segment, part)
+            else:
+                transaction.delete(table, segment)
+        stamps.mark_fresh(segment)
+
+
+def _snapshot_for(transaction: Transaction, segment: str) -> Snapshot:
+    """All that scoring one segment needs, small enough to send to a worker."""
+    tables = {table: {segment: part} for table in segment_tables() if (part := transaction.parts(table).get(segment))}
+    stamps = {name: stamp for name, stamp in transaction.manifest.stamps.items() if name.startswith(segment)}
+    manifest = transaction.manifest.model_copy(
+        update={"tables": tables | {"samples": transaction.parts("samples")}, "segments": {}, "stamps": stamps}
+    )
+    return Snapshot(transaction.root, transaction.settings, manifest)

@@ -12,7 +12,7 @@ from evalmart.core.errors import EvalmartError, ExitStatus
 
 # Importing an area registers its commands, and this is their order in --help.
 _AREAS = [
-    *("starting", "loading", "querying", "gate", "report", "sets", "collecting", "backflow", "mining"),
+    *("starting", "schedule", "loading", "querying", "gate", "report", "sets", "collecting", "backflow", "mining"),
     *("judging", "review", "kb", "incidents", "purge", "maintenance"),
 ]
 for _area in _AREAS:

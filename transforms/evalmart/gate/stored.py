@@ -40,7 +40,7 @@ def stored_verdict(snapshot: Snapshot, candidate: str, baseline: str | None = No
     baseline = baseline or baseline_of(snapshot, set_name)
     if baseline is None:
         raise RefusedError(
-            f"Set {set_name!r} has no baseline. Give --baseline EVAL, or record one with `evalmart baseline set EVAL`."
+            f"Set {set_name!r} has no baseline. Give --baseline EVAL, or run `evalmart baseline set EVAL`."
         )
     decisions = snapshot.read("gate_decisions", evals=[candidate]).filter(baseline_id=baseline)
     return decide(

@@ -1,6 +1,7 @@
 """The manifest: which files make up each table. Replacing it is the commit."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +11,8 @@ from evalmart.core.errors import DamageError, RefusedError
 FORMAT = 1
 FOLDER = "warehouse"
 _FILE = "manifest.json"
+_SPARE = "manifest.spare.json"
+_RESTORE = f"Copy {_SPARE}, which is beside it, in its place, then run `evalmart check`."
 
 
 class Part(BaseModel, frozen=True):
@@ -62,19 +65,23 @@ def read_manifest(root: Path) -> Manifest:
     except FileNotFoundError:
         # Starting afresh beside stored files would let the clean-up delete them.
         if any(path.parent.glob("*/*.parquet")):
-            raise DamageError(f"{path} is missing. Restore it from a backup.") from None
+            raise DamageError(f"{path} is missing. {_RESTORE}") from None
         return Manifest()
     except ValidationError:
-        raise DamageError(f"{path} is damaged. Restore it from a backup.") from None
+        raise DamageError(f"{path} is damaged. {_RESTORE}") from None
 
 
 def write_manifest(root: Path, manifest: Manifest) -> None:
-    replace_file(manifest_path(root), manifest.model_dump_json().encode())
+    content = manifest.model_dump_json().encode()
+    replace_file(manifest_path(root), content)
+    # The commit is made, so a spare that can't be written must not read as a failure.
+    with suppress(OSError):
+        replace_file(root / FOLDER / _SPARE, content)
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """After a crash the file is whole: the old content or the new."""
-    staged = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    """After a crash the file is whole: the old content or the new. It is for one writer at a time."""
+    staged = path.with_name(f".{path.name}.tmp")
     try:
         staged.write_bytes(content)
         flush(staged)

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +32,8 @@ class Transaction(Snapshot):
         self.now = now
         # The state that the marts were last made from: a command can build more than once.
         self.last_built = self.base
+        # Where the build scores its segments, if not in this process.
+        self.executor: Executor | None = None
         self._new_files: set[str] = set()
 
     @property
@@ -121,9 +124,12 @@ def remove_unlisted_files(committed: Snapshot, *, older_than_hours: float) -> No
     """Delete replaced files, and those of killed writers. The caller holds the writer lock."""
     warehouse, listed = committed.root / FOLDER, committed.manifest.files()
     cutoff = time.time() - older_than_hours * 3600
-    for path in warehouse.glob("*/*.parquet"):
-        if f"{path.parent.name}/{path.name}" not in listed and path.stat().st_mtime <= cutoff:
-            path.unlink()
+    present = {f"{path.parent.name}/{path.name}" for path in warehouse.glob("*/*.parquet")}
+    # If a listed file is missing, the manifest may be what is damaged, and an unlisted file may be the cure.
+    if listed <= present:
+        for file in present - listed:
+            if (warehouse / file).stat().st_mtime <= cutoff:
+                (warehouse / file).unlink()
 
 
 def writer_lock(root: Path) -> FileLock:
