@@ -8,7 +8,6 @@ from evalmart.core.bundled import DATA
 from tests.support import assert_same_results, call, import_samples, ingest, rows_of
 
 
-
 def demo_workspace(folder, settings=""):
     workspace = Workspace.init(folder / "workspace", now="2027-01-02")
     (workspace.path / "evalmart.toml").write_text(settings)

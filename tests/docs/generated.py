@@ -29,7 +29,15 @@ def data_dictionary():
         " · ".join(f"[{table.name}](#{table.name})" for table in tables),
     ]
     for table in tables:
-        lines += ["", f"## {table.name}", "", cell(table.description), "", "| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [
+            "",
+            f"## {table.name}",
+            "",
+            cell(table.description),
+            "",
+            "| Column | Type | Meaning |",
+            "|---|---|---|",
+        ]
         for name, column in table.columns.items():
             if name.endswith(RATE_PARTS) and f"{name.rpartition('_')[0]}_numerator" in table.columns:
                 continue
@@ -43,14 +51,20 @@ def data_dictionary():
 def commands(command=None, parent=None, name="evalmart"):
     """Each command's context, groups included."""
     command = command or typer.main.get_command(app)
-    context = command.context_class(command, info_name=name, parent=parent, terminal_width=110, max_content_width=110)
+    context = command.context_class(
+        command, info_name=name, parent=parent, terminal_width=110, max_content_width=110
+    )
     yield context
     for inner_name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, context, inner_name)
 
 
 def command_reference():
-    lines = ["# Commands", "", "Generated from `--help` by `make docs`. [Operations](operations.md) lists the exit statuses."]
+    lines = [
+        "# Commands",
+        "",
+        "Generated from `--help` by `make docs`. [Operations](operations.md) lists the exit statuses.",
+    ]
     for context in commands():
         if context.parent is None or not hasattr(context.command, "commands"):
             lines += ["", f"## {context.command_path}", "", "```text", context.get_help(), "```"]
@@ -62,7 +76,11 @@ def settings_reference():
     return ["# Settings", "", intro, "", "```toml", settings_template().rstrip(), "```"]
 
 
-PAGES = {"data-dictionary.md": data_dictionary, "commands.md": command_reference, "settings.md": settings_reference}
+PAGES = {
+    "data-dictionary.md": data_dictionary,
+    "commands.md": command_reference,
+    "settings.md": settings_reference,
+}
 
 
 def text_of(page):

@@ -27,7 +27,12 @@ def test_the_tables_equal_a_local_build_even_when_a_worker_is_killed(landed, tmp
         Workspace(shutil.copytree(landed, tmp_path / name), now="2027-01-02") for name in ("a", "b", "c")
     )
     local.run()
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as watcher:
         process_ids = watcher.run(os.getpid)
         with ThreadPoolExecutor() as background:

@@ -22,7 +22,11 @@ def put(workspace, monkeypatch):
     from pyarrow.fs import S3FileSystem
 
     storage = S3FileSystem(
-        access_key=KEY, secret_key=SECRET, endpoint_override=ENDPOINT, region="us-east-1", allow_bucket_creation=True
+        access_key=KEY,
+        secret_key=SECRET,
+        endpoint_override=ENDPOINT,
+        region="us-east-1",
+        allow_bucket_creation=True,
     )
     landing = f"evalmart/{uuid.uuid4().hex}/landing"
     storage.create_dir(landing)

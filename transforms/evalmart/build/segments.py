@@ -24,9 +24,17 @@ def refresh_segments(transaction: Transaction) -> None:
 
 def _snapshot_for(transaction: Transaction, segment: str) -> Snapshot:
     """All that scoring one segment needs, small enough to send to a worker."""
-    tables = {table: {segment: part} for table in segment_tables() if (part := transaction.parts(table).get(segment))}
+    tables = {
+        table: {segment: part}
+        for table in segment_tables()
+        if (part := transaction.parts(table).get(segment))
+    }
     stamps = {name: stamp for name, stamp in transaction.manifest.stamps.items() if name.startswith(segment)}
     manifest = transaction.manifest.model_copy(
-        update={"tables": tables | {"samples": transaction.parts("samples")}, "segments": {}, "stamps": stamps}
+        update={
+            "tables": tables | {"samples": transaction.parts("samples")},
+            "segments": {},
+            "stamps": stamps,
+        }
     )
     return Snapshot(transaction.root, transaction.settings, manifest)

@@ -18,7 +18,9 @@ _FILE_FIELDS = ["kind", "file", "format", "loaded", "replaced", "ignored", "reje
 @app.command()
 def run(
     context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print counts and timings for a scheduler.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print counts and timings for a scheduler.")
+    ] = False,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Score on the workers of this Dask scheduler.")
     ] = None,
@@ -50,7 +52,9 @@ def _for_scheduler(result: "RunResult") -> dict[str, object]:
         "rejected": result.load.rejected,
         "files": [{name: getattr(file, name) for name in _FILE_FIELDS} for file in result.load.files],
         "evals": result.load.evals.select("eval_id", "kind", "run_count").to_dicts(),
-        "gates": [verdict.model_dump(include={"candidate", "baseline", "outcome"}) for verdict in result.verdicts],
+        "gates": [
+            verdict.model_dump(include={"candidate", "baseline", "outcome"}) for verdict in result.verdicts
+        ],
         "reports": list(map(str, result.reports)),
         "seconds": {stage: round(spent, 3) for stage, spent in seconds.items()},
     }

@@ -61,6 +61,8 @@ def remote_landing(settings: StorageSettings) -> Iterator[dict[str, list[RemoteF
             inside = PurePosixPath(found.path).relative_to(prefix)
             if found.is_file and len(inside.parts) > 1 and not is_passed_over(inside):
                 copy = Path(copies, str(number), inside.name)
-                remote = RemoteFile(copy, _SCHEME + found.path, str(inside.parent), found.size, found.mtime_ns, storage)
+                remote = RemoteFile(
+                    copy, _SCHEME + found.path, str(inside.parent), found.size, found.mtime_ns, storage
+                )
                 files[inside.parts[0]].append(remote)
         yield files

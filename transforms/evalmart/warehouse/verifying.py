@@ -52,7 +52,11 @@ def _disagreements(snapshot: Snapshot) -> Iterator[Damage]:
     for segment in snapshot.segments():
         runs, scores = (snapshot.parts(table).get(segment) for table in ("runs", "run_scores"))
         if runs and (scores is None or scores.rows != runs.rows):
-            yield Damage("run_scores", f"part {segment} does not cover its runs", _remedy(snapshot, "run_scores", segment))
+            yield Damage(
+                "run_scores",
+                f"part {segment} does not cover its runs",
+                _remedy(snapshot, "run_scores", segment),
+            )
     stored = dict(snapshot.scan("runs").group_by("eval_id").agg(pl.len()).collect().rows())
     listed = dict(snapshot.read("evals", columns=["eval_id", "run_count"]).rows())
     for eval_id in sorted({*stored, *listed}):
