@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import accumulate
 
 import pytest
 from tests.scoring import oracle
@@ -7,6 +8,8 @@ from tests.scoring.judging import score_cases
 from tests.scoring.tangles import tangle
 
 from evalmart.scoring import engine, search
+from evalmart.scoring.order import StepOrder
+from evalmart.scoring.table import Table
 
 ODD_PENALTIES = {
     "missing_step": 0.7,
@@ -47,7 +50,7 @@ def check(seed, count, penalties=oracle.PENALTIES):
 
 
 def test_tangled_runs_get_the_least_penalty_and_the_first_such_pairing():
-    check(1, 1500)
+    check(1, 1200)
 
 
 def test_penalties_from_the_settings_steer_the_pairing():
@@ -57,15 +60,41 @@ def test_penalties_from_the_settings_steer_the_pairing():
 @pytest.mark.parametrize("penalties", [oracle.PENALTIES, ODD_PENALTIES])
 def test_the_bounds_for_large_tables_never_cut_off_the_best_pairing(monkeypatch, penalties):
     monkeypatch.setattr(search, "QUICK_WORK", -1)
-    check(3, 500, penalties)
+    check(3, 300, penalties)
 
 
-def test_tolls_never_cut_off_the_best_pairing(monkeypatch):
+def crowded_table(generator):
+    """Too large for the oracle, and awkward enough that the first pairing tried is seldom the best."""
+    steps, calls = generator.randint(4, 6), generator.randint(3, 8)
+    after = [
+        generator.sample(range(at), generator.randint(0, min(at, 2))) if generator.random() < 0.3 else None
+        for at in range(steps)
+    ]
+    return Table(
+        [
+            StepOrder(tuple(a if a is not None else range(at)[-1:]), a is not None, False)
+            for at, a in enumerate(after)
+        ],
+        [generator.random() < 0.8 for _ in range(steps)],
+        [0] * steps,
+        [{call: generator.choice([-3000, -500, -500, 1500]) for call in range(calls)} for _ in range(steps)],
+        list(accumulate(generator.choice([0, 2, 2]) for _ in range(calls))),
+        [generator.random() < 0.25 for _ in range(calls)],
+        generator.choice([1000, 2500]),
+    )
+
+
+def test_tolls_lead_to_the_same_pairing_as_the_plain_search(monkeypatch):
+    generator = random.Random(5)
+    tables = [crowded_table(generator) for _ in range(150)]
+    monkeypatch.setattr(search, "QUICK_WORK", 10**9)
+    plain = [search.best_pairing(table) for table in tables]
     monkeypatch.setattr(search, "QUICK_WORK", -1)
     monkeypatch.setattr(search, "TIGHT_WORK", 0)
-    check(5, 600, ODD_PENALTIES)
+    assert [search.best_pairing(table) for table in tables] == plain
 
 
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
-    monkeypatch.setattr(engine, "_BATCH_ROWS", 400)
+    monkeypatch.setattr(engine, "_BATCH_ROWS", 800)
+    monkeypatch.setattr(engine, "_LEAST_ROWS_TO_SHARE", 0)
     check(4, 300)

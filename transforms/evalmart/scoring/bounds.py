@@ -23,8 +23,9 @@ class TightFloors:
         self._assignments = {tool: Assignment(table, steps) for tool, steps in table.rivals().items()}
         self._forest = Forest(table, self._assignments.values())
         self._plain_walk = Walk(self._forest, np.zeros(self._unpaired), [])
-        # Once tolling has started: the walk with the best tolls, at the top and below each choice made.
-        self._tolled_walks: list[Walk] = []
+        # Once tolling has started: the best tolls found, at the top and below each choice made.
+        self._tolls: list[Floats] = []
+        self._work_limit = 0
         self._visit_work = [
             _WORK_PER_VISIT + (self._assignments[tool].prices.size // _CELLS_PER_WORK if prices else 0)
             for tool, prices in zip(table.tools, table.prices, strict=True)
@@ -45,9 +46,9 @@ class TightFloors:
                 likeness = (table.times[call], table.is_failed[call], prices.tobytes())
                 self._twin_before[call], last[likeness] = last.get(likeness, self._unpaired), call
 
-    def start_tolling(self, ceiling: float) -> float:
+    def start_tolling(self, ceiling: float, work_limit: int) -> float:
         """Returns a floor under the price of every pairing."""
-        self._tolled_walks = [self._plain_walk]
+        self._tolls, self._work_limit = [self._plain_walk.tolls], work_limit
         return min(self.options(Node([], [], threshold(self._table.steps[0], []), 0), ceiling))[0]
 
     def options(self, node: Node, ceiling: float) -> list[tuple[float, int]]:
@@ -63,7 +64,7 @@ class TightFloors:
         is_gone = np.zeros(self._unpaired + 1, np.bool_)
         is_gone[[*chosen, self._unpaired]] = True
         floors[~is_gone[self._twin_before[calls]]] = np.inf
-        if self._tolled_walks:
+        if self._tolls:
             floors = self._with_tolls(node, floors, ceiling - node.spent)
         floors = np.ceil((node.spent + floors - self._base) / self.unit) * self.unit + self._base
         is_open = np.isfinite(floors) & (floors <= ceiling)
@@ -72,26 +73,27 @@ class TightFloors:
     def _with_tolls(self, node: Node, floors: Floats, ceiling: float) -> Floats:
         """Raise the tolls of the calls that the walk reuses, to lift floors over the ceiling (Lagrange)."""
         forest, at = self._forest, len(node.chosen)
-        best = walk = self._tolled_walks[at]
+        best = tolls = self._tolls[at]
         least_gap, pace = np.inf, 1.5
         for _ in range(_LATER_TOLL_UPDATES if at else _FIRST_TOLL_UPDATES):
+            self.work += (len(forest.calls) - at) * (_WORK_PER_STEP_WALKED + len(tolls) // _CELLS_PER_WORK)
+            if self.work > self._work_limit:
+                break
+            walk = Walk(forest, tolls, node.chosen)
             walked = walk.floors(node)
             floors = np.maximum(floors, walked)
             gaps = np.where(floors <= ceiling, ceiling - walked, -np.inf)
             if (gap := gaps.max()) < 0:
                 break
             if gap < least_gap:
-                best, least_gap = walk, gap
+                best, least_gap = tolls, gap
             else:
                 pace *= 0.97
             excess = walk.excess(node, int(gaps.argmax()))
             if not excess.any():
                 break
-            tolls = walk.tolls + pace * (gap + self.unit / 2) / (excess * excess).sum() * excess
+            tolls = tolls + pace * (gap + self.unit / 2) / (excess * excess).sum() * excess
             # Whole tolls keep every sum exact, so that the search goes the same way on every machine.
-            walk = Walk(forest, np.where(forest.must_take, tolls, np.maximum(tolls, 0)).round(), node.chosen)
-            self.work += (len(forest.calls) - at) * (_WORK_PER_STEP_WALKED + len(tolls) // _CELLS_PER_WORK)
-        self._tolled_walks[at + 1 :] = [best]
-        if not at:
-            self._tolled_walks[0] = best
+            tolls = np.where(forest.must_take, tolls, np.maximum(tolls, 0)).round()
+        self._tolls[at:] = [self._tolls[at] if at else best, best]
         return floors

@@ -17,7 +17,7 @@ def call_outcomes(verdicts: Verdicts) -> pl.DataFrame:
 
     moves = moves[verdicts.pairings.move_slot[moves] != NONE]
     slot, paired = verdicts.pairings.move_slot[moves], attempts.move_call[moves]
-    step = np.full(calls.size, len(plan.steps))
+    step = np.full(calls.size, len(plan.step_ids))
     step[paired] = attempts.slot_step[slot]
     is_paired = marked(paired, calls.size)
 

@@ -107,7 +107,7 @@ def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.D
     broken = broken.with_columns(
         name=plan.argument_names.gather(rules),
         step=plan.step_ids.gather(plan.places.step[plan.argument_place[rules]]),
-        reference=plan.argument_rules.describe(rules),
+        reference=plan.argument_rules.references.gather(rules),
         value=json_text.unquoted(broken["value"]),
     )
     wanted = broken.select("check", "key", "round")
@@ -138,7 +138,7 @@ def source_details(attempts: Attempts, prices: Prices, is_wanted: Bools) -> pl.D
         )
         .when(pl.col("check").is_in(texts["check"].implode()))
         .then(pl.format("a value in the text that step {} returned", "step"))
-        .otherwise(pl.format("{} (no call in an earlier round returned one)", "reference"))
+        .otherwise(pl.format("a value from {} (no call in an earlier round returned one)", "reference"))
     )
     lines = broken.join(shown, on="check", how="left", maintain_order="left").select(
         "pair", line=pl.format("{}: expected {}, got {}", "name", expected, shortened(pl.col("value")))

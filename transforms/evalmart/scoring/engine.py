@@ -1,5 +1,6 @@
 """Score the process of many runs, a batch at a time."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
@@ -24,8 +25,9 @@ from evalmart.scoring.verdicts import Verdicts
 RULES_VERSION = 1
 
 # A batch holds about this many steps and pairs, which bounds the memory that it needs.
-_BATCH_ROWS = 600_000
-_MAX_THREADS = 4
+_BATCH_ROWS = 1_000_000
+_LEAST_ROWS_TO_SHARE = 50_000
+_THREADS = min(pl.thread_pool_size(), 4)
 _SOLUTIONS_KEPT = 100_000
 
 
@@ -72,7 +74,7 @@ def score_process(
             outcomes,
         )
 
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         batches = list(pool.map(score_batch, _batches(plan, run_sample, np.diff(run_calls))))
     return ProcessScores(*(pl.concat(parts) for parts in zip(*batches, strict=True)))
 
@@ -90,8 +92,12 @@ def _batches(plan: Plan, run_sample: Ints, call_count: Ints) -> list[tuple[int, 
     group_path = plan.step_path[plan.member_step[plan.group_members[:-1]]]
     widest = max_by(group_path, np.diff(plan.group_members), len(plan.path_sample)).clip(1)
     pairs_per_call = np.bincount(plan.path_sample, widest, size).clip(1)
-    rows = np.cumsum(1 + steps[run_sample] + call_count * pairs_per_call[run_sample]) // _BATCH_ROWS
-    return list(pairwise([0, *(np.flatnonzero(np.diff(rows)) + 1).tolist(), len(run_sample)]))
+    rows = np.cumsum(1 + steps[run_sample] + call_count * pairs_per_call[run_sample])
+    total = rows.max(initial=1)
+    # Equal batches, and as many for each thread.
+    count = math.ceil(total / (_BATCH_ROWS * _THREADS)) * _THREADS if total > _LEAST_ROWS_TO_SHARE else 1
+    starts = np.flatnonzero(np.diff(np.ceil(rows / total * count))) + 1
+    return list(pairwise([0, *starts.tolist(), len(run_sample)]))
 
 
 def _run_rows(judged: pl.DataFrame, counts: pl.DataFrame, is_recorded: pl.Series) -> pl.DataFrame:

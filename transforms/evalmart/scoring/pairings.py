@@ -1,11 +1,12 @@
 """The best pairing of every attempt. Attempts with the same table of prices are solved once."""
 
+from array import array
 from collections.abc import Iterator
 from itertools import chain, pairwise, starmap
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalmart.scoring import order
 from evalmart.scoring.arrays import NONE, Hashes, Ints, count_by, distinct, expand, mix, offsets
@@ -19,13 +20,9 @@ from evalmart.scoring.table import Table
 class Solution(NamedTuple):
     is_exact: bool
     runs_ahead_of_critical: bool
-    # The rest have an entry for each step. Calls and steps are indexes within the attempt, or NONE.
-    call: list[int]
-    ran_before_step: list[int]
-    # For a missing step, the call of another tool that sits in its place.
-    stand_in: list[int]
-    threshold: list[int]
-    may_come_first: list[bool]
+    # For each step: its call, the step that it ran before, the call of another tool that sits in its place,
+    # its threshold, and whether it may come first. Packed, as many thousands of solutions are kept.
+    steps: bytes
 
 
 class Pairings:
@@ -39,23 +36,20 @@ class Pairings:
         solutions = [solution or next(solved) for solution in found]
         known.update(zip(keys[examples].tolist(), solutions, strict=True))
 
+        rows = expand(offsets(np.diff(attempts.slots)[examples]), kind)[1]
+        packed = np.frombuffer(b"".join(solution.steps for solution in solutions), np.intc)
+        call, ran_before, stand_in, threshold, may_come_first = packed.reshape(-1, 5).T
         self.is_exact = np.array([solution.is_exact for solution in solutions], np.bool_)[kind]
         self.runs_ahead = np.array([solution.runs_ahead_of_critical for solution in solutions], np.bool_)[
             kind
         ]
-        rows = expand(offsets(np.diff(attempts.slots)[examples]), kind)[1]
-
-        def by_slot(field: str) -> Ints:
-            return np.fromiter(chain.from_iterable(map(attrgetter(field), solutions)), np.int64)[rows]
-
-        first_slot, first_move = attempts.slots[attempts.slot_attempt], attempts.moves[attempts.slot_attempt]
-        self.slot_move = _shifted(by_slot("call"), first_move)
-        self.slot_stand_in = _shifted(by_slot("stand_in"), first_move)
-        self.slot_ran_before = _shifted(by_slot("ran_before_step"), first_slot)
-        self.may_come_first = by_slot("may_come_first").astype(np.bool_)
+        self.slot_move = _shifted(call[rows], attempts.moves, attempts.slot_attempt)
+        self.slot_stand_in = _shifted(stand_in[rows], attempts.moves, attempts.slot_attempt)
+        self.slot_ran_before = _shifted(ran_before[rows], attempts.slots, attempts.slot_attempt)
+        self.may_come_first = (may_come_first > 0)[rows]
 
         self.is_slot_paired = self.slot_move != NONE
-        self.has_step_to_follow = self.is_slot_paired & (by_slot("threshold") >= 0)
+        self.has_step_to_follow = self.is_slot_paired & (threshold >= 0)[rows]
         self.is_pair_taken = self.slot_move[attempts.pair_slot] == attempts.pair_move
         self.move_slot = np.full(attempts.move_count, NONE)
         self.move_slot[self.slot_move[self.is_slot_paired]] = np.flatnonzero(self.is_slot_paired)
@@ -139,19 +133,20 @@ def _solution(table: Table, may_stand_in: list[bool]) -> Solution:
             if table.is_required[at]:
                 stand_ins[at] = next((call for call, time in strays.items() if first <= time <= last), NONE)
                 strays.pop(stand_ins[at], None)
+    calls = [NONE if call == unpaired else call for call in pairing.calls]
+    may_come_first = order.may_come_first(steps, table.is_required)
+    by_step = zip(calls, timeline.ran_before, stand_ins, timeline.thresholds, may_come_first, strict=True)
     return Solution(
-        pairing.is_exact,
-        timeline.runs_ahead_of_critical(),
-        [NONE if call == unpaired else call for call in pairing.calls],
-        timeline.ran_before,
-        stand_ins,
-        timeline.thresholds,
-        order.may_come_first(steps, table.is_required),
+        pairing.is_exact, timeline.runs_ahead_of_critical(), array("i", chain(*by_step)).tobytes()
     )
 
 
-def _shifted(indexes: Ints, first: Ints) -> Ints:
-    return np.where(indexes == NONE, NONE, indexes + first)
+def _shifted(indexes: NDArray[np.intc], starts: Ints, attempt: Ints) -> Ints:
+    """Indexes within an attempt as rows of the whole table."""
+    rows = np.flatnonzero(indexes != NONE)
+    shifted = np.full(len(indexes), NONE)
+    shifted[rows] = indexes[rows] + starts[attempt[rows]]
+    return shifted
 
 
 def _sums(hashes: Hashes, starts: Ints) -> Hashes:

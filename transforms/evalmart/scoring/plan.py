@@ -1,6 +1,6 @@
 """The samples' paths as columns: samples have paths, paths have steps, and steps have rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,64 +8,77 @@ import polars as pl
 from pydantic_core import from_json
 
 from evalmart.scoring import json_text
-from evalmart.scoring.arrays import NONE, Bools, Ints, expand, look_up, marked, offsets
+from evalmart.scoring.arrays import NONE, Bools, Ints, expand, flags, look_up, marked, offsets
 from evalmart.scoring.order import StepOrder
-from evalmart.scoring.paths import Reference, Step, parse_paths
-from evalmart.scoring.rules import Rules
+from evalmart.scoring.paths import Step, parse_paths
+from evalmart.scoring.rules import RuleList, Rules
+
+# A step, counted through all the paths, and the selectors into its result.
+_Place = tuple[int, tuple[str | None, ...]]
+_STEP_ROW = {
+    **dict.fromkeys(["id", "tool"], pl.String()),
+    **dict.fromkeys(["order", "arguments", "conditions"], pl.Int64()),
+    **dict.fromkeys(["strict", "optional", "may_fail", "critical"], pl.Boolean()),
+    "max_age_s": pl.Float64(),
+}
 
 
 class Plan:
     def __init__(self, samples: pl.DataFrame) -> None:
-        by_sample = [parse_paths(text) if text else [] for text in samples["paths"]]
-        paths = [path for paths in by_sample for path in paths]
-        self.sample_paths = _offsets(by_sample)
-        self.path_sample = expand(self.sample_paths, np.arange(samples.height))[0]
-        self.path_steps = _offsets(paths)
-
-        self.steps = steps = [step for path in paths for step in path]
-        self.step_path = expand(self.path_steps, np.arange(len(paths)))[0]
-        self.step_index = np.arange(len(steps)) - self.path_steps[self.step_path]
-        self.step_ids = pl.Series([step.id for step in steps], dtype=pl.String)
-        self.step_tools = pl.Series([step.tool for step in steps], dtype=pl.String)
-        self.is_strict = _bools(step.strict for step in steps)
-        self.is_optional = _bools(step.optional for step in steps)
-        self.may_fail = _bools(step.may_fail for step in steps)
-        self.is_critical = _bools(step.critical for step in steps)
-        self.max_age_s = np.array([step.max_age_s for step in steps], np.float64)
-        self.needs_live_data = ~np.isnan(self.max_age_s)
-
+        # Only plain values are kept: a large set's parsed steps would keep the garbage collector busy.
+        path_counts, step_counts = [], []
+        steps: list[tuple[object, ...]] = []
         orders: dict[tuple[Any, ...], int] = {}
-        self.step_order = _ints(
-            orders.setdefault((step.after, step.is_after_written, step.critical), len(orders))
-            for step in steps
-        )
-        self.orders = [StepOrder(*order) for order in orders]
+        names: list[str] = []
+        arguments, conditions = RuleList(), RuleList()
+        sources: dict[int, _Place] = {}
+        looked_at: list[_Place] = []
+        for text in samples["paths"].to_list():
+            paths = parse_paths(text) if text else []
+            path_counts.append(len(paths))
+            for path in paths:
+                step_counts.append(len(path))
+                first = len(steps)
+                for step in path:
+                    order = orders.setdefault((step.after, step.is_after_written, step.critical), len(orders))
+                    steps.append(_step_row(step, order))
+                    for name, rule in step.args.items():
+                        if rule.source:
+                            sources[len(names)] = (first + rule.source.step, rule.source.selectors)
+                        names.append(name)
+                        arguments.add(rule)
+                    for reference, rule in step.when.items():
+                        looked_at.append((first + reference.step, reference.selectors))
+                        conditions.add(rule)
 
-        self.places = Places(steps, self.path_steps[self.step_path])
-        self._read_rules()
+        self.sample_paths, self.path_steps = offsets(_ints(path_counts)), offsets(_ints(step_counts))
+        self.path_sample = expand(self.sample_paths, np.arange(samples.height))[0]
+        self.step_path = expand(self.path_steps, np.arange(len(step_counts)))[0]
+        self.step_index = np.arange(len(steps)) - self.path_steps[self.step_path]
+        self.orders = [StepOrder(*order) for order in orders]
+        self._read_steps(pl.DataFrame(steps, schema=_STEP_ROW, orient="row"))
         self._read_tools(samples)
 
-    def _read_rules(self) -> None:
-        steps = self.steps
-        arguments = [(at, *item) for at, step in enumerate(steps) for item in step.args.items()]
-        self.step_arguments = _offsets([step.args for step in steps])
-        self.argument_rules = Rules([rule for _, _, rule in arguments])
-        self.argument_names = pl.Series([name for _, name, _ in arguments], dtype=pl.String)
-        names = self.argument_names.unique()
-        self.argument_pointers = self.argument_names.replace(
-            names, pl.Series([json_text.pointer([name]) for name in names], dtype=pl.String)
-        )
-        self.argument_place = _ints(
-            self.places.find(at, rule.source) if rule.source else NONE for at, _, rule in arguments
-        )
+        self.argument_rules, self.condition_rules = Rules(arguments), Rules(conditions)
+        self.argument_names = pl.Series(names, dtype=pl.String)
+        pointers = {name: json_text.pointer([name]) for name in set(names)}
+        self.argument_pointers = pl.Series([pointers[name] for name in names], dtype=pl.String)
+        self.places = Places([*sources.values(), *looked_at], len(steps))
+        self.condition_place = self.places.find(looked_at)
+        self.argument_place = np.full(len(names), NONE)
+        self.argument_place[_ints(sources)] = self.places.find(sources.values())
+        argument_step = expand(self.step_arguments, np.arange(len(steps)))[0]
+        self.has_source = marked(argument_step[_ints(sources)], len(steps))
 
-        argument_step = _ints(at for at, _, _ in arguments)
-        self.has_source = marked(argument_step[self.argument_place != NONE], len(steps))
-
-        conditions = [(at, *item) for at, step in enumerate(steps) for item in step.when.items()]
-        self.step_conditions = _offsets([step.when for step in steps])
-        self.condition_rules = Rules([rule for _, _, rule in conditions])
-        self.condition_place = _ints(self.places.find(at, reference) for at, reference, _ in conditions)
+    def _read_steps(self, steps: pl.DataFrame) -> None:
+        self.step_ids, self.step_tools = steps["id"], steps["tool"]
+        self.step_order = steps["order"].to_numpy()
+        self.step_arguments = offsets(steps["arguments"].to_numpy())
+        self.step_conditions = offsets(steps["conditions"].to_numpy())
+        self.is_strict, self.is_optional = flags(steps["strict"]), flags(steps["optional"])
+        self.may_fail, self.is_critical = flags(steps["may_fail"]), flags(steps["critical"])
+        self.max_age_s = steps["max_age_s"].to_numpy()
+        self.needs_live_data = ~np.isnan(self.max_age_s)
 
     def _read_tools(self, samples: pl.DataFrame) -> None:
         texts = samples["tools"].drop_nulls().unique()
@@ -117,29 +130,28 @@ class Plan:
 class Places:
     """The distinct places in steps' results that `$from` and `when` look at, in step order."""
 
-    def __init__(self, steps: list[Step], path_start: Ints) -> None:
-        self._path_start: list[int] = path_start.tolist()
-        found = {
-            self._key(at, reference): None
-            for at, step in enumerate(steps)
-            for reference in (*(rule.source for rule in step.args.values()), *step.when)
-            if reference
-        }
-        self._rows = {key: row for row, key in enumerate(sorted(found, key=lambda key: key[0]))}
+    def __init__(self, places: list[_Place], step_count: int) -> None:
+        ordered = sorted(dict.fromkeys(places), key=lambda place: place[0])
+        self._rows = {place: row for row, place in enumerate(ordered)}
         self.step = _ints(step for step, _ in self._rows)
-        self.of_step = offsets(np.bincount(self.step, minlength=len(steps)))
-        self.is_whole = _bools(not selectors for _, selectors in self._rows)
+        self.of_step = offsets(np.bincount(self.step, minlength=step_count))
+        self.is_whole = np.array([not selectors for _, selectors in self._rows], np.bool_)
         # A pointer for each stretch of the reference between one [*] and the next.
         pointers = {selectors: _pointers(selectors) for selectors in {key[1] for key in self._rows}}
         stretches = [pointers[selectors] for _, selectors in self._rows]
-        self.stretches = _offsets(stretches)
+        self.stretches = offsets(_ints(map(len, stretches)))
         self.pointers = pl.Series([pointer for place in stretches for pointer in place], dtype=pl.String)
 
-    def find(self, step: int, reference: Reference) -> int:
-        return self._rows[self._key(step, reference)]
+    def find(self, places: Iterable[_Place]) -> Ints:
+        return _ints(self._rows[place] for place in places)
 
-    def _key(self, step: int, reference: Reference) -> tuple[int, tuple[str | None, ...]]:
-        return self._path_start[step] + reference.step, reference.selectors
+
+def _step_row(step: Step, order: int) -> tuple[object, ...]:
+    sizes, options = (
+        (len(step.args), len(step.when)),
+        (step.strict, step.optional, step.may_fail, step.critical),
+    )
+    return step.id, step.tool, order, *sizes, *options, step.max_age_s
 
 
 def _pointers(selectors: tuple[str | None, ...]) -> list[str]:
@@ -158,11 +170,3 @@ def _tool_names(tools_json: str) -> list[str]:
 
 def _ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, np.int64)
-
-
-def _bools(values: Iterable[bool]) -> Bools:
-    return np.fromiter(values, np.bool_)
-
-
-def _offsets(parents: Sequence[Any]) -> Ints:
-    return offsets(_ints(map(len, parents)))

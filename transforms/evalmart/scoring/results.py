@@ -16,7 +16,7 @@ def source_pairs(attempts: Attempts, arguments: Arguments) -> Ints:
     pairs = np.flatnonzero(is_referred_to[attempts.pair_step] & ~attempts.calls.is_failed[attempts.pair_call])
     slots = attempts.pair_slot[pairs]
     is_faultless = ~arguments.is_wrong[pairs] & ~arguments.is_stale[pairs]
-    return pairs[is_faultless | ~marked(slots[is_faultless], attempts.slot_count)[slots]]
+    return pairs.compress(is_faultless | ~marked(slots[is_faultless], attempts.slot_count)[slots])
 
 
 class Readings:

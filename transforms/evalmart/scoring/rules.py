@@ -2,6 +2,8 @@
 
 import math
 import sys
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,31 +16,49 @@ from evalmart.scoring.paths import OPERATORS, Rule
 _LARGEST_EXACT_FLOAT = 2.0**53
 
 
+class RuleList:
+    """Rules as they are read. Most are literals, and only their values are kept."""
+
+    def __init__(self) -> None:
+        self.literals: list[object] = []
+        self.operators: dict[int, Mapping[str, Any]] = {}
+
+    def add(self, rule: Rule) -> None:
+        if rule.operators:
+            self.operators[len(self.literals)] = rule.operators
+        self.literals.append(rule.literal)
+
+
 class Rules:
     """A list of rules as columns. Values and operands are compared as canonical JSON text."""
 
-    def __init__(self, rules: list[Rule]) -> None:
-        self._rules = rules
+    def __init__(self, rules: RuleList) -> None:
+        self._operators, self._size = rules.operators, len(rules.literals)
         self._operands: dict[str, dict[int, object]] = {name: {} for name in OPERATORS}
-        for row, rule in enumerate(rules):
-            for name, operand in rule.operators.items():
+        for row, operators in rules.operators.items():
+            for name, operand in operators.items():
                 self._operands[name][row] = operand
         self._has = {
-            name: marked(np.fromiter(rows, np.int64), len(rules)) for name, rows in self._operands.items()
+            name: marked(np.fromiter(rows, np.int64), self._size) for name, rows in self._operands.items()
         }
         self.is_literal = ~np.any(list(self._has.values()), axis=0)
-        self._literals = _canonical([rule.literal for rule in rules])
+        self._literals = _canonical(rules.literals)
         lists = _canonical(list(self._operands["$in"].values()))
         owners, options = json_text.items(lists)
         self._options = pl.DataFrame({"rule": np.flatnonzero(self._has["$in"])[owners], "value": options})
         sets = json_text.sorted_items(_canonical(list(self._operands["$set"].values())))
         self._sets = self._column("$set", sets)
-        self._patterns = self._column("$regex", pl.Series(self._operands["$regex"].values(), dtype=pl.String))
+        self._patterns, self.references = (
+            self._column(name, pl.Series(self._operands[name].values(), dtype=pl.String))
+            for name in ("$regex", "$from")
+        )
         self._least, self._most = self._bounds("$min", -math.inf), self._bounds("$max", math.inf)
 
     def describe(self, rules: Ints) -> pl.Series:
-        distinct, place = np.unique(rules, return_inverse=True)
-        return pl.Series([self._rules[rule].describe() for rule in distinct], dtype=pl.String).gather(place)
+        worded = np.flatnonzero(~self.is_literal[rules])
+        distinct, place = np.unique(rules[worded], return_inverse=True)
+        words = [Rule(None, self._operators[rule]).describe() for rule in distinct.tolist()]
+        return self._literals.gather(rules).scatter(worded, pl.Series(words, dtype=pl.String).gather(place))
 
     def hold(self, rules: Ints, values: pl.Series) -> Bools:
         """A null in `values` is a missing value; a JSON null is the text null."""
@@ -82,18 +102,18 @@ class Rules:
         # A float can't tell a long integer from a bound that is close to it.
         is_close = ((numbers == least) | (numbers == most)) & (np.abs(numbers) >= _LARGEST_EXACT_FLOAT)
         for row in np.flatnonzero(is_close & np.isfinite(numbers)).tolist():
-            bounds = self._rules[rules[row]].operators
+            bounds = self._operators[rules[row]]
             holds[row] = (
                 bounds.get("$min", -math.inf) <= from_json(values[row]) <= bounds.get("$max", math.inf)
             )
         return holds
 
     def _column(self, operator: str, operands: pl.Series) -> pl.Series:
-        column = pl.repeat(None, len(self._rules), dtype=pl.String, eager=True)
+        column = pl.repeat(None, self._size, dtype=pl.String, eager=True)
         return column.scatter(np.flatnonzero(self._has[operator]), operands) if len(operands) else column
 
     def _bounds(self, operator: str, default: float) -> np.typing.NDArray[np.float64]:
-        bounds = np.full(len(self._rules), default)
+        bounds = np.full(self._size, default)
         given = np.array(list(self._operands[operator].values()), object)
         bounds[self._has[operator]] = given.clip(-sys.float_info.max, sys.float_info.max)
         return bounds

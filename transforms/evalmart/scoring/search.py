@@ -41,7 +41,8 @@ def best_pairing(table: Table) -> Pairing:
         return Pairing(search.best, True)
 
     # Tolls prune best under a low ceiling, so try each price in turn, from the least that is possible.
-    work, price = floors.work + TOLLED_WORK, floors.start_tolling(search.best_cost)
+    work = floors.work + TOLLED_WORK
+    price = floors.start_tolling(search.best_cost, work)
     while (probe := _Search(table, price)).run(floors, work, price):
         if probe.best:
             return Pairing(probe.best, True)

@@ -111,7 +111,7 @@ class Sources:
 
 
 def _likeness(values: pl.DataFrame) -> Hashes:
-    return mix(values["key"].to_numpy()) + json_text.decimals_as_numbers(values["value"]).hash().to_numpy()
+    return mix(values["key"].to_numpy(), json_text.decimals_as_numbers(values["value"]).hash().to_numpy())
 
 
 def _occurrences(offers: pl.DataFrame) -> pl.DataFrame:

@@ -114,7 +114,7 @@ class Verdicts:
         pairs = np.flatnonzero(is_opening)
         opens_well = attempts.pair_attempt[pairs[self.pairings.may_come_first[attempts.pair_slot[pairs]]]]
         needs_no_call = self._of_slots(prices.conditions.is_required) + self._of_moves(first) == 0
-        return marked(opens_well, attempts.size) | needs_no_call
+        return np.where(needs_no_call, True, marked(opens_well, attempts.size))
 
     def _failure_types(self, is_stale: Bools) -> pl.Series:
         attempts, pairings, counts = self.attempts, self.pairings, self.counts

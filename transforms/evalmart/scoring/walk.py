@@ -75,7 +75,7 @@ class Walk:
     def excess(self, node: Node, first: int) -> Floats:
         """How much too often the cheapest walk through option `first` takes each call."""
         forest, chosen, passed_on = self.forest, node.chosen, node.passed_on
-        excess, passes = -1.0 * self._is_left(chosen), passed_on.copy()
+        excess, passes = -self._is_left(chosen).astype(np.float64), passed_on.copy()
         for at in range(len(chosen), len(self._own)):
             if forest.parents[at] < len(chosen):
                 earliest = self._known_threshold(at, passed_on)
