@@ -3,6 +3,7 @@
 `size` is the number of runs or records. The trace file has `size` spans, ten to a trace.
 """
 
+import gzip
 import json
 import random
 from collections import deque
@@ -30,6 +31,21 @@ def run(size, seed, folder):
         yield timed_cli(
             f"ingest {name} as {kind}", size, "-C", workspace.path, "ingest", kind, files[name][1]
         )
+    yield from _refusals(folder)
+
+
+def _refusals(folder):
+    """What it costs to turn away input that is past each limit."""
+    contents = {
+        "a 300 MB line": b'{"answer": "' + b"x" * 300 * 2**20 + b'"}\n{"answer": "fine"}\n',
+        "a million levels": b"[" * 10**6 + b"]" * 10**6,
+        "a million calls": json.dumps({"calls": [{"tool": "t"}] * 10**6}).encode(),
+        "gzip of 10 GB": gzip.compress(b"\n" * 10 * 2**20) * 1024,
+    }
+    workspace = Workspace.init(folder / "refusals")
+    for name, content in contents.items():
+        (path := folder / "refused.jsonl").write_bytes(content)
+        yield timed_cli(f"refuse {name}", 1, "-C", workspace.path, "ingest", "runs", path, allowed=(4,))
 
 
 def write_files(folder, size, seed):

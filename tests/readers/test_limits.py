@@ -8,6 +8,7 @@ import json
 import random
 import zipfile
 
+import polars as pl
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -45,6 +46,11 @@ def zipped(content):
     return buffer.getvalue()
 
 
+def many_calls():
+    pl.select(calls=pl.struct(tool=pl.repeat("t", 200_000)).implode()).write_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
 def far_cell():
     with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
         sheet = book.add_worksheet()
@@ -62,6 +68,7 @@ def far_cell():
         ("a.jsonl.gz", lambda: gzip.compress(b"\n" * 3 * MB), SMALL, "reading.max_unpacked_mb"),
         ("a.zip", lambda: zipped(b"\n" * 3 * MB), SMALL, "reading.max_unpacked_mb"),
         ("bomb.gz", lambda: gzip.compress(b"\n" * MB) * 1000, {}, "500 times"),
+        ("a.parquet", many_calls, SMALL, "reading.max_record_mb"),
         ("a.xlsx", far_cell, {}, "stray cells"),
         ("wide.jsonl", lambda: json.dumps(dict.fromkeys(map(str, range(1001)))), {}, "1,000 columns"),
     ],

@@ -148,3 +148,18 @@ def test_traces_are_scored_with_no_workspace(tmp_path):
     runs = write_jsonl(tmp_path / "t.jsonl", [envelope(FIND), envelope(ROOT)])
     deviations = score(write_jsonl(tmp_path / "s.jsonl", [SAMPLE]), runs).deviations
     assert deviations.select("kind", "tool").rows() == [("missing_step", "track")]
+
+
+@pytest.mark.parametrize(
+    ("run", "eval_id"),
+    [({"query": "q", "answer": "a"}, "first-offline"), (envelope(root("q", "a")), "first")],
+    ids=["rows", "spans"],
+)
+def test_a_file_that_was_tried_with_no_set_can_then_be_scored_against_one(workspace, tmp_path, run, eval_id):
+    file = write_jsonl(tmp_path / "first.jsonl", [run])
+    workspace.ingest("runs", file)
+    import_samples(workspace, [SAMPLE])
+    assert [workspace.ingest("runs", file, set="main").loaded for _ in range(2)] == [1, 0]
+    assert rows_of(
+        workspace, "select eval_id from run_scores join evals using (eval_id) where kind = 'offline'"
+    ) == [(eval_id,)]

@@ -1,7 +1,10 @@
 """Other tools' results and eval sets, and JSON that keeps its records somewhere inside."""
 
+import io
 import json
+import zipfile
 
+import pyarrow as pa
 import pytest
 from tests.readers.transcripts import assistant, calls_of, scores, user
 
@@ -159,3 +162,16 @@ def test_a_format_can_be_named_and_a_wrong_one_is_explained(load):
     ]:
         with pytest.raises(UnreadableFileError, match=message):
             load(source, kind, **options)
+
+
+def test_an_inspect_log_packed_with_zstandard(load):
+    members = {
+        "header.json": {"eval": {"task": "t"}},
+        "samples/1.json": {"id": 1, "messages": [assistant("a")]},
+    }
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, pa.compress(text := json.dumps(content).encode(), "zstd", asbytes=True))
+            # The directory is written on closing, and is where a reader looks.
+            archive.getinfo(name).compress_type, archive.getinfo(name).file_size = 93, len(text)
+    assert load(buffer.getvalue(), name="log.eval").only["answer"] == "a"

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evalmart.ingest.loader import FileOutcome
 
 _PROBLEMS_SHOWN = 10
+_ROWS_SHOWN = 3
 _ITEMS_SHOWN = 10
 _CHARACTERS_SHOWN = 120
 
@@ -111,12 +112,21 @@ def _describe_file(file: "FileOutcome") -> None:
     others = {"replaced": file.replaced, "already loaded": file.ignored, "set aside": file.rejected}
     counts = [f"{file.loaded:,} loaded", *(f"{count:,} {what}" for what, count in others.items() if count)]
     spans = f", from {counted(file.spans, 'span')}" if file.spans else ""
+    if file.spans and not (file.loaded or any(others.values())):
+        spans += " that joined the traces of other files"
     say(f"{file.file}: {', '.join(counts)}{spans}")
-    for row, column, reason in file.problems.head(_PROBLEMS_SHOWN).rows():
-        place = "the file" if row is None else f"row {row}"
-        say(f"  {place}{f', {column}' if column else ''}: {reason}")
-    if file.problems.height > _PROBLEMS_SHOWN:
-        say(f"  and {file.problems.height - _PROBLEMS_SHOWN:,} more")
+    kinds = file.problems.group_by("column", "reason", maintain_order=True).agg("source_row")
+    for column, reason, rows in kinds.head(_PROBLEMS_SHOWN).rows():
+        say(f"  {_places(rows)}{f', {column}' if column else ''}: {reason}")
+    if kinds.height > _PROBLEMS_SHOWN:
+        say(f"  and {kinds.height - _PROBLEMS_SHOWN:,} more kinds of problem")
+
+
+def _places(rows: list[int | None]) -> str:
+    if rows == [None]:
+        return "the file"
+    more = f" and {len(rows) - _ROWS_SHOWN:,} more" if len(rows) > _ROWS_SHOWN else ""
+    return ", ".join(f"row {row}" for row in rows[:_ROWS_SHOWN]) + more
 
 
 def _show_reading(file: "FileOutcome") -> None:

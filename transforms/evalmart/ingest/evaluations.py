@@ -46,7 +46,10 @@ class Evaluations:
             return pin
         name = name or store.default_set(self._transaction)
         if name is None:
-            raise RefusedError("the workspace has no eval set; make one with `evalmart set import NAME FILE`")
+            raise RefusedError(
+                "the workspace has no eval set; make one with `evalmart set import NAME FILE`, "
+                "or load these as production traffic with --map sample_id="
+            )
         return name, store.published_version(self._transaction, name, version)
 
     def touch(self, eval_id: str, pin: Pin | None) -> None:

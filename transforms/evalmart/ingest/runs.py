@@ -69,6 +69,8 @@ class RunLoader(Loader):
                 self._evaluations.rows,
                 lambda runs: self.request.replace or self._holds_all(file, runs),
             )
+            if self._set_name:
+                outcome.eval_id = self._for_offline(outcome.eval_id)
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
         self.store(batch.rows, outcome)
@@ -80,15 +82,12 @@ class RunLoader(Loader):
             pl.coalesce(name, f"{name}_of_trace") for name in ("eval_id", "set_name", "set_version")
         )
         earlier = self._take_back(rows.filter("is_grown"))
-        # A trace whose sample id came late has made its evaluation production traffic.
-        moved = {
-            name: name + OFFLINE_SUFFIX
-            for name in rows["eval_id"].unique()
-            if self._evaluations.kind_of(name) == "production"
-            or name + OFFLINE_SUFFIX in self._evaluations.rows
-        }
         rows = rows.join(earlier, on="run_id", how="left", maintain_order="left").with_columns(
-            eval_id=pl.when(_IS_PRODUCTION).then("eval_id").otherwise(pl.col("eval_id").replace(moved)),
+            eval_id=pl.when(_IS_PRODUCTION)
+            .then("eval_id")
+            .otherwise(
+                pl.col("eval_id").replace({name: self._for_offline(name) for name in set(rows["eval_id"])})
+            ),
             trial=pl.coalesce("trial", "earlier_trial"),
         )
         loaded_before = outcome.loaded
@@ -125,6 +124,12 @@ class RunLoader(Loader):
     def finish(self) -> None:
         self._flush()
         self._evaluations.save()
+
+    def _for_offline(self, eval_id: str) -> str:
+        """The name may have gone to production traffic, before a sample id came or a set was named."""
+        other = eval_id + OFFLINE_SUFFIX
+        is_taken = self._evaluations.kind_of(eval_id) == "production" or other in self._evaluations.rows
+        return other if is_taken else eval_id
 
     def _prepared(self, rows: pl.DataFrame, *, is_masked: bool = False) -> pl.DataFrame:
         """Tell production runs from offline ones, mask the former, and hash both."""

@@ -20,7 +20,7 @@ _serialize = SchemaSerializer({"type": "any"}, {"ser_json_inf_nan": "null", "ser
 _ESCAPE = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
 # Python's parser takes about a thousand times the size of its input in memory.
 _MAX_LITERAL_CHARS = 1_000_000
-_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
+_QUOTED = re.compile(r"""(?s)('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)(\s+(?=['"]))?""")
 
 
 def parse_json(data: bytes) -> Any:

@@ -11,7 +11,7 @@ from evalmart.readers.fields.naming import is_empty, name_columns
 from evalmart.readers.fields.scalars import read_choice, read_flag, read_float, read_integer
 from evalmart.readers.fields.text import flat, read_text
 from evalmart.readers.fields.times import read_time
-from evalmart.readers.fields.typed import Context, Fault, Typed, faults_where, nulls
+from evalmart.readers.fields.typed import Context, Fault, Typed, nulls
 from evalmart.readers.table import BadValueError, Cells, columns_of, values_of
 from evalmart.readers.values import as_text, decoded, json_text, parse_nested
 
@@ -83,12 +83,7 @@ def _read_records(cells: Cells, column: Column, context: Context) -> Typed:
         faults += [fault._replace(column=f"{column.name}.{fault.column}") for fault in found]
     if column.name == "calls":
         fields["status"] = _flagged(fields["status"], named.others)
-    faults = items.of_rows(faults)
-    if column.name == "calls":
-        limit = context.options.settings.max_calls
-        reason = f"has more than {limit:,} calls; split the run, or raise reading.max_calls"
-        faults += faults_where(items.lengths > limit, "calls", reason)
-    return Typed(items.nest(pl.DataFrame(fields).to_struct()), faults)
+    return Typed(items.nest(pl.DataFrame(fields).to_struct()), items.of_rows(faults))
 
 
 def _fields_of(items: Cells, column: Column) -> tuple[dict[str, Cells], list[Fault]]:

@@ -1,5 +1,6 @@
 """Lists, as nested values, JSON text, Python literals or items that a person typed."""
 
+import math
 import re
 from collections.abc import Callable
 from itertools import chain
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from evalmart.readers.fields.typed import Context, Fault
+from evalmart.readers.fields.typed import Context, Fault, faults_where
 from evalmart.readers.table import BadValueError, Cells, values_of
 from evalmart.readers.values import decoded, parse_nested
 
@@ -55,10 +56,20 @@ class Items(NamedTuple):
 
 
 def items_of(cells: Cells, name: str, context: Context) -> Items:
+    limit = context.options.settings.max_calls if name == "calls" else math.inf
+    too_many = f"has more than {limit:,} calls; split the run, or raise reading.max_calls"
     if isinstance(cells, pl.Series) and isinstance(cells.dtype, pl.List):
-        return Items(cells.explode(empty_as_null=False, keep_nulls=False), cells.list.len(), [])
-    lists, faults = each_cell(values_of(cells), name, lambda value: as_list(value, name, context))
-    lengths = pl.Series([None if items is None else len(items) for items in lists], dtype=pl.UInt32)
+        lengths = cells.list.len()
+        items = cells.explode(empty_as_null=False, keep_nulls=False)
+        return Items(items, lengths, faults_where(lengths.cast(pl.Float64) > limit, name, too_many))
+
+    def within_limit(value: Any) -> list[Any] | None:
+        if len((items := as_list(value, name, context)) or ()) > limit:
+            raise BadValueError(too_many)
+        return items
+
+    lists, faults = each_cell(values_of(cells), name, within_limit)
+    lengths = pl.Series([None if found is None else len(found) for found in lists], dtype=pl.UInt32)
     return Items(list(chain.from_iterable(filter(None, lists))), lengths, faults)
 
 

@@ -1,7 +1,6 @@
 """Cells as plain columns, as text and as JSON text."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
 from typing import Any
 
 import polars as pl

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import struct
 import tempfile
 import zipfile
@@ -12,8 +13,8 @@ from typing import IO, Any
 
 from evalmart.core.errors import UnreadableFileError
 from evalmart.core.settings.reading import ReadingSettings
-from evalmart.readers.table import MB, TOO_LARGE, BadValueError, Problem, Table
-from evalmart.readers.values import parse_json
+from evalmart.readers.table import MB, TOO_LARGE, BadValueError, Problem, Record, Table
+from evalmart.readers.values import as_record, parse_json
 
 # Real exports shrink 5 to 50 times. This limit stops a file made to blow up long before the other does.
 MAX_RATIO = 500
@@ -66,20 +67,17 @@ def inspect_tables(archive: zipfile.ZipFile, stream: IO[bytes], settings: Readin
         evaluation = header["eval"]
     except (BadValueError, KeyError, TypeError):
         raise UnreadableFileError("The Inspect log has no readable header. Export it again.") from None
-    table = Table(rows := list[int](), records := list[dict[str, Any]]())
-    for row, name in enumerate((n for n in names if n.startswith("samples/") and n.endswith(".json")), 1):
-        try:
-            sample = member(name)
-        except BadValueError as error:
-            table.problems.append(Problem(row, None, str(error)))
-            continue
-        # Events repeat the messages many times over, and nothing is read from them.
-        records.append({"eval": evaluation, "samples": [sample | {"events": None}]})
-        rows.append(row)
-        if len(rows) == _SAMPLES_A_TABLE:
-            yield table
-            table = Table(rows := [], records := [])
-    yield table
+    samples = list(enumerate((name for name in names if re.fullmatch(r"samples/.+\.json", name)), 1))
+    for start in range(0, len(samples), _SAMPLES_A_TABLE):
+        logs: dict[int, Record] = {}
+        problems = []
+        for row, name in samples[start : start + _SAMPLES_A_TABLE]:
+            try:
+                # Events repeat the messages many times over, and nothing is read from them.
+                logs[row] = {"eval": evaluation, "samples": [as_record(member(name)) | {"events": None}]}
+            except BadValueError as error:
+                problems.append(Problem(row, None, str(error)))
+        yield Table(list(logs), list(logs.values()), problems)
 
 
 def _zstandard_member(stream: IO[bytes], info: zipfile.ZipInfo) -> bytes:

@@ -1,5 +1,6 @@
 """Opening a file as what its content says it is, whatever its name."""
 
+import errno
 import gzip
 import json
 import zipfile
@@ -26,12 +27,15 @@ def file_tables(path: Path, headers: frozenset[str], options: ReadOptions) -> It
     try:
         with path.open("rb") as stream:
             yield from _tables(stream, path.name.lower(), headers, options, layers=2)
-    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile):
+    except (EOFError, NotImplementedError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile):
         raise UnreadableFileError(
             "The compressed file is cut off or damaged. If it is still being copied, wait; "
             "if not, export it again."
         ) from None
     except OSError as error:
+        # A full disk is no fault of the file's, which mustn't be set aside for it.
+        if error.errno == errno.ENOSPC:
+            raise
         raise UnreadableFileError(f"It can't be read: {error.strerror or error}.") from None
     except UnicodeError:
         raise UnreadableFileError(
@@ -48,7 +52,7 @@ def _tables(
     if not head:
         raise UnreadableFileError("The file is empty. If it is still being written, wait for it.")
     if head.startswith(b"PAR1"):
-        yield from parquet_tables(stream)
+        yield from parquet_tables(stream, options.settings)
     elif head.startswith(b"\x1f\x8b") and layers:
         with archives.gunzipped(stream, options.settings) as inner:
             yield from _tables(inner, name.removesuffix(".gz"), headers, options, layers - 1)

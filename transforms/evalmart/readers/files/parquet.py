@@ -1,27 +1,30 @@
 """Parquet files and frames, in bounded slices."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from evalmart.core.errors import UnreadableFileError
-from evalmart.readers.table import BATCH_ROWS, MB, Cells, Table, check_width
+from evalmart.core.settings.reading import ReadingSettings
+from evalmart.readers.table import BATCH_ROWS, MB, TOO_LARGE, Cells, Table, check_width
 from evalmart.readers.values import json_text, parse_json
 
 _BATCH_BYTES = 128 * MB
 
 
-def parquet_tables(stream: IO[bytes]) -> Iterator[Table]:
+def parquet_tables(stream: IO[bytes], settings: ReadingSettings) -> Iterator[Table]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         metadata = pq.read_metadata(stream)
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        groups = [_extent(metadata.row_group(index)) for index in range(metadata.num_row_groups)]
+        if any(size > max(rows, 1) * settings.max_record_mb * MB for rows, size in groups):
+            raise UnreadableFileError(f"One of its rows {TOO_LARGE}.")
         stream.seek(0)
         scan = pl.scan_parquet(stream)
-        for start, count in _slices([(group.num_rows, group.total_byte_size) for group in groups]):
+        for start, count in _slices(groups):
             yield _table(scan.slice(start, count).collect(), start)
     except (
         pa.ArrowException,
@@ -39,6 +42,12 @@ def parquet_tables(stream: IO[bytes]) -> Iterator[Table]:
 def frame_tables(frame: pl.DataFrame) -> Iterator[Table]:
     for start, count in _slices([(frame.height, int(frame.estimated_size()))]):
         yield _table(frame.slice(start, count), start)
+
+
+def _extent(group: Any) -> tuple[int, int]:
+    """A row group's rows and bytes. Values that repeat take no room in the file, but do in memory."""
+    values = sum(group.column(index).num_values for index in range(group.num_columns))
+    return group.num_rows, max(group.total_byte_size, 8 * values)
 
 
 def _slices(groups: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
