@@ -64,7 +64,7 @@ def grouping(labelled, folder, model=None):
 def _drafted(runs):
     """The first path drafted from each run on its own."""
     frame = pl.DataFrame(runs, {"question": pl.String, "calls": input_contract("run").schema["calls"]})
-    frame = frame.with_columns(key=pl.int_range(pl.len()).cast(pl.String), is_abnormal=False)
+    frame = frame.with_columns(key=pl.int_range(pl.len()).cast(pl.String), is_abnormal=False, free_tools=[])
     return {int(key): json.loads(paths)[0] for key, paths in draft_paths(frame, Settings()).rows()}
 
 

@@ -87,6 +87,10 @@ def test_picking_fills_the_gaps_of_the_set_first(workspace, mined):
         "select set_version, share, target_share, shortfall_count, traffic_share, is_missing "
         "from set_balance where value = 'unanswerable' order by set_version",
     ) == [(1, 0, 0.3, 2, 0.25, True), (None, 0.3, 0.3, 0, 0.25, False)]
+    # Logs record no calls, so they say nothing of the flow.
+    assert rows_of(workspace, "select distinct traffic_share from set_balance where dimension = 'flow'") == [
+        (None,)
+    ]
 
 
 @given(st.lists(st.sampled_from(["normal", "abnormal"]), max_size=40), st.integers(0, 4), st.integers(1, 3))

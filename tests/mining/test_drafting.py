@@ -23,8 +23,8 @@ def drafts(runs, question="", free_tools=()):
 
     rows = [{"key": key, "calls": [stored(one) for one in calls]} for key, calls in runs]
     frame = pl.DataFrame(rows, {"key": pl.String, "calls": input_contract("run").schema["calls"]})
-    frame = frame.with_columns(question=pl.lit(question), is_abnormal=False)
-    return {key: json.loads(paths) for key, paths in draft_paths(frame, Settings(), free_tools).rows()}
+    frame = frame.with_columns(question=pl.lit(question), is_abnormal=False, free_tools=list(free_tools))
+    return {key: json.loads(paths) for key, paths in draft_paths(frame, Settings()).rows()}
 
 
 def drafted(*trials, **options):

@@ -74,7 +74,7 @@ def list_candidates(
 def show_candidate(
     context: typer.Context, id: Annotated[str, typer.Argument(help="A candidate id.")]
 ) -> None:
-    """Show the sample that a candidate would become, and the candidates that may ask the same.
+    """Show a candidate as a sample, with its suggestions.
 
     Example: evalmart mine show c-0123456789abcd
     """
@@ -89,7 +89,7 @@ def show_candidate(
 
 @mine_app.command()
 def suggestions(context: typer.Context, limit: Limit = 30) -> None:
-    """List pairs of candidates that may be one question, the likeliest first.
+    """List pairs of candidates that may be one question.
 
     Example: evalmart mine suggestions --limit 10
     """
@@ -178,7 +178,7 @@ def paths(
         str | None, typer.Option("--eval", metavar="ID", help="Use this evaluation, not the best version's.")
     ] = None,
 ) -> None:
-    """Draft paths for a set's samples that have none, from the best agent version's successful runs.
+    """Draft a set's missing paths from its best successful runs.
 
     Example: evalmart mine paths golden
     """

@@ -57,11 +57,18 @@ def _targeted(column: str, shares: Mapping[str, float]) -> pl.Expr:
     return pl.when(pl.col(column).is_in(list(shares))).then(column)
 
 
-def traffic_mix(candidates: pl.DataFrame) -> pl.DataFrame:
-    """How often each value of each dimension was asked."""
+def traffic_mix(candidates: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """How often each value of each dimension was asked. Only recorded calls can show a side or a flow."""
+    asked = candidates.filter(pl.col("source").is_in(["logs", "tickets"]))
+    called = runs.with_columns(
+        side=pl.when("has_calls").then(pl.lit("process")).otherwise(pl.lit("content")),
+        suggested_flow=pl.when("has_fault").then(pl.lit("abnormal")).otherwise(pl.lit("normal")),
+    )
     return pl.concat(
-        candidates.group_by(value=column)
-        .agg(question_count=pl.col("frequency").sum())
-        .select(pl.lit(name).alias("dimension"), pl.col("value").fill_null("unspecified"), "question_count")
+        (called if column in called else asked)
+        .group_by(value=column)
+        .agg(question_count=pl.col("frequency").sum().cast(pl.Int64))
+        .select(pl.lit(name).alias("dimension"), "value", "question_count")
+        .drop_nulls()
         for name, column in DIMENSIONS.items()
     ).sort("dimension", "value")

@@ -44,17 +44,15 @@ class _Draft(NamedTuple):
     runs: list[int]
 
 
-def draft_paths(runs: pl.DataFrame, settings: Settings, free_tools: Collection[str] = ()) -> pl.DataFrame:
-    """`key` and `paths`, from runs that have `key`, `question`, `is_abnormal` and `calls` with their status.
+def draft_paths(runs: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """`key` and `paths`, from runs with `key`, `question`, `is_abnormal`, `free_tools` and `calls`.
 
     Each sequence of tools is one path, the most used first. Every path scores its runs with no penalty.
     """
-    runs = runs.filter(pl.col("calls").is_not_null())
-    masked = mask(
-        runs.select("key", "question", "is_abnormal", "calls"), ["question", "calls"], settings.masking
-    )
+    runs = runs.select("key", "question", "is_abnormal", "free_tools", "calls").drop_nulls("calls")
+    masked = mask(runs, ["question", "calls"], settings.masking)
     shapes: dict[tuple[str, tuple[_Slot, ...]], list[_Trial]] = defaultdict(list)
-    for run, (key, question, is_abnormal, rows) in enumerate(masked.rows()):
+    for run, (key, question, is_abnormal, free_tools, rows) in enumerate(masked.rows()):
         steps = list(_steps(_calls(rows), is_abnormal, settings.scoring.max_attempts, free_tools))
         shapes[key, tuple(slot for slot, _ in steps)].append(
             _Trial(run, question or "", [c for _, c in steps])

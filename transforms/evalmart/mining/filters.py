@@ -25,6 +25,7 @@ RECORD = pl.Schema(
         "is_rejected": pl.Boolean(),
         "found_nothing": pl.Boolean(),
         "system": pl.String(),
+        "are_calls_recorded": pl.Boolean(),
         "has_calls": pl.Boolean(),
         "has_fault": pl.Boolean(),
     }

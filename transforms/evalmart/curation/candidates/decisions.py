@@ -10,6 +10,7 @@ from evalmart.core.errors import RefusedError
 from evalmart.curation.candidates import offers
 from evalmart.curation.candidates.mining import mine, store
 from evalmart.curation.candidates.samples import as_samples
+from evalmart.masking import mask
 from evalmart.mining.grouping import renamed
 from evalmart.mining.summary import summarised
 from evalmart.sets.drafts import put_samples
@@ -33,7 +34,8 @@ def accept(transaction: Transaction, ids: Sequence[str], set_name: str) -> pl.Da
 
 
 def turn_down(transaction: Transaction, ids: Sequence[str], note: str | None = None) -> None:
-    _record(transaction, offers.find(transaction, ids), "turned_down", note=note)
+    masked = mask(pl.Series("note", [note], pl.String).to_frame(), ["note"], transaction.settings.masking)
+    _record(transaction, offers.find(transaction, ids), "turned_down", note=masked.item())
     _withdraw(transaction, ids)
 
 

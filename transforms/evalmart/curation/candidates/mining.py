@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def mine(transaction: Transaction) -> None:
     """Replace the mined tables. Decisions are kept, and applied again."""
     settings = transaction.settings.mining
-    wordings, counts = _wordings(transaction)
+    wordings, counts, runs = _wordings(transaction)
     embedder = partial(
         embed, settings=settings.embeddings, cache_folder=transaction.root / "cache" / "embeddings"
     )
@@ -39,11 +39,7 @@ def mine(transaction: Transaction) -> None:
     candidates = offers.with_status(transaction, summarised(wordings, settings), wordings)
 
     store(transaction, "mining_funnel", _funnel(counts, wordings, candidates))
-    store(
-        transaction,
-        "traffic_mix",
-        traffic_mix(candidates.filter(pl.col("source").is_in(["logs", "tickets"]))),
-    )
+    store(transaction, "traffic_mix", traffic_mix(candidates, runs))
     store(transaction, "candidate_wordings", wordings.sort("candidate_id", "record"))
     store(transaction, "candidate_neighbours", grouping.renamed(neighbours, ends))
     offers.put_on_offer(transaction, candidates)
@@ -53,8 +49,8 @@ def store(transaction: Transaction, table: str, rows: pl.DataFrame) -> None:
     transaction.write(table, contract(table).conform(rows))
 
 
-def _wordings(transaction: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The grouped wordings, and how many rows of each source had each wording or were dropped."""
+def _wordings(transaction: Transaction) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The grouped wordings, the row counts for the funnel, and the counts of runs by their calls."""
     settings = transaction.settings
     parts = (part.collect() for part in traffic(transaction))
     screened = (filters.screened(part, settings) for part in parts)
@@ -72,7 +68,8 @@ def _wordings(transaction: Transaction) -> tuple[pl.DataFrame, pl.DataFrame]:
         )
     counts = records.group_by("source", "dropped_as", "wording").len("row_count")
     kept = records.filter(pl.col("dropped_as").is_null())
-    return grouping.with_groups(distinct_wordings(kept, settings.mining)), counts
+    runs = kept.filter("are_calls_recorded").group_by("has_calls", "has_fault").len("frequency")
+    return grouping.with_groups(distinct_wordings(kept, settings.mining)), counts, runs
 
 
 def _funnel(counts: pl.DataFrame, wordings: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:

@@ -84,7 +84,8 @@ def _paths(snapshot: Snapshot, candidates: pl.DataFrame, set_name: str | None) -
     faults = {
         key: faults_of(calls) for key, calls in runs.filter("is_abnormal").select("key", "calls").rows()
     }
-    return draft_paths(runs, snapshot.settings, snapshot.settings.of_set(set_name).free_tools).select(
+    free_tools = pl.lit(snapshot.settings.of_set(set_name).free_tools, pl.List(pl.String))
+    return draft_paths(runs.with_columns(free_tools=free_tools), snapshot.settings).select(
         "paths",
         candidate_id="key",
         faults=pl.col("key").replace_strict(faults, default=None, return_dtype=pl.String),

@@ -59,12 +59,20 @@ def draft_set_paths(transaction: Transaction, name: str, eval_id: str | None = N
     known = pl.concat_str(
         "query", "question", pl.col("variants").list.join("\n"), "history", separator="\n", ignore_nulls=True
     )
+    free_tools = pl.lit(transaction.settings.of_set(name).free_tools, pl.List(pl.String))
+    tools = pl.col("calls").list.eval(pl.element().struct.field("tool"))
     trials = (
         with_runs(transaction, trials.with_columns(record=RUN_RECORD))
-        .select("calls", key="sample_id", question=known, is_abnormal=pl.col("flow").eq_missing("abnormal"))
-        .filter((pl.col("calls").list.len() > 0).any().over("key"))
+        .with_columns(
+            pl.col("free_tools").fill_null(free_tools),
+            key="sample_id",
+            question=known,
+            is_abnormal=pl.col("flow").eq_missing("abnormal"),
+        )
+        # A sample that needs nothing but harmless look-ups stays on the content side.
+        .filter((tools.list.set_difference("free_tools").list.len() > 0).any().over("key"))
     )
-    paths = draft_paths(trials, transaction.settings, transaction.settings.of_set(name).free_tools)
+    paths = draft_paths(trials, transaction.settings)
     drafted = samples.drop("paths").join(paths, left_on="sample_id", right_on="key")
     tags = pl.col("tags").fill_null([]).list.concat(pl.lit([DRAFTED_PATHS])).list.unique(maintain_order=True)
     put_samples(transaction, name, drafted.with_columns(tags))

@@ -56,6 +56,7 @@ def _records(rows: pl.LazyFrame, table: str) -> pl.LazyFrame:
         is_rejected=_IS_REJECTED | pl.col("is_severe"),
         found_nothing=pl.col("doc_ids").list.len() == 0,
         system=None,
+        are_calls_recorded=False,
         has_calls=False,
         has_fault=False,
     )
@@ -83,6 +84,7 @@ def _runs(snapshot: Snapshot, segment: str) -> pl.LazyFrame:
             is_approved=_IS_APPROVED,
             is_rejected=_IS_REJECTED | (pl.col("final_grade") == "wrong") | pl.col("error").is_not_null(),
             found_nothing=(pl.col("retrieved").list.len() == 0) & ~pl.col("has_result").fill_null(False),
+            are_calls_recorded=pl.col("call_count").is_not_null(),
             has_calls=pl.col("call_count") > 0,
         )
     )
