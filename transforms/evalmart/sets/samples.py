@@ -21,6 +21,7 @@ _JUDGED_BY = [
     *("variants", "question_type", "answerability", "golden_answer", "acceptable_answers", "wrong_answers"),
     *("key_points", "source_docs", "free_tools", "guarded_tools", "paths"),
 ]
+HASHED_FIELDS = [*_ASKED, *_JUDGED_BY]
 
 
 # A row, or None for the whole file; a column, if one is to blame; and the reason.
@@ -110,7 +111,7 @@ def as_stored(rows: pl.DataFrame, name: str | None) -> pl.DataFrame:
         pl.col("must_pass").fill_null(False),
         set_name=pl.lit(name, pl.String),
         set_version=pl.lit(None, pl.Int64),
-        sample_hash=row_digests(rows, *_ASKED, *_JUDGED_BY),
+        sample_hash=row_digests(rows, *HASHED_FIELDS),
         question_hash=row_digests(rows, *_ASKED),
     )
 

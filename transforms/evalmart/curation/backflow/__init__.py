@@ -1,0 +1,1 @@
+"""Backflow: choosing runs of an evaluation, and making samples of them."""
