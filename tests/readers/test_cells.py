@@ -112,7 +112,7 @@ def test_choices_and_flags_in_either_language(load):
         ("multi_hop", "boundary", False, None),
     ]
     assert loaded.rejected == [
-        (4, "question_type", "must be one of factual, comparison, procedural, multi_hop")
+        (4, "question_type", "must be one of factual, comparison, procedural, multi_hop (column 问题类型)")
     ]
 
 
@@ -184,3 +184,7 @@ def test_judgments_are_the_same_long_or_wide(load):
 def test_ids_that_pandas_made_floats_of_are_whole_again(cells):
     assert cells("id", ["1.0", None, "20.0"])["id"] == ["1", None, "20"]
     assert cells("id", ["1.0", "1.1"])["id"] == ["1.0", "1.1"]
+
+
+def test_a_teams_own_sentiment_column_costs_no_rows(cells):
+    assert cells("sentiment", ["Negative", "neutral", "正面"])["sentiment"] == ["negative", None, "positive"]

@@ -206,3 +206,16 @@ def test_a_list_of_dicts_keeps_each_values_own_type():
     runs = [{"sample_id": "s", "calls": [{"tool": "t", "args": {"n": value}}]} for value in (1, "1", True)]
     runs[0]["started_at"] = datetime(2026, 3, 5, tzinfo=UTC)
     assert score(samples, runs).run_scores["penalty"].to_list() == [0, 2, 2]
+
+
+def test_no_way_of_saying_there_was_no_error_fails_a_run_or_a_call(load):
+    flags = [False, "", 0, "None", {}, "boom", {"code": 7}]
+    loaded = load([{"answer": "a", "error": flag, "calls": [{"tool": "t", "error": flag}]} for flag in flags])
+    assert loaded["error"] == [*[None] * 5, "boom", '{"code":7}']
+    assert [calls[0]["status"] for calls in loaded["calls"]] == [*[None] * 5, "error", "error"]
+
+
+def test_a_bare_id_is_the_sample_only_where_a_set_is_named_and_nothing_else_links_the_run(load):
+    run = {"id": "s", "answer": "a", "span_id": "1", "attributes": {}}
+    assert load([run], is_for_a_set=True)["sample_id"] == ["s"]
+    assert load([run])["sample_id"] == load([run | {"query": "q"}], is_for_a_set=True)["sample_id"] == [None]

@@ -251,3 +251,9 @@ def test_a_logged_conversation_gives_each_question_its_own_answer(load):
         [(2, "messages"), (2, "query")],
     )
     assert load(file[:1], "record", splits_turns=False).only["answer"] == "2"
+
+
+def test_messages_as_input_with_plain_text_as_output(load):
+    assert load([{"input": [user("q")], "output": "a"}]).frame.select("query", "answer").rows() == [
+        ("q", "a")
+    ]

@@ -9,6 +9,7 @@ from evalmart.readers.fields.judgments import split_verdicts
 from evalmart.readers.fields.lists import as_list, each_cell, items_of
 from evalmart.readers.fields.naming import is_empty, name_columns
 from evalmart.readers.fields.scalars import read_choice, read_flag, read_float, read_integer
+from evalmart.readers.fields.sentiment import read_sentiment
 from evalmart.readers.fields.text import flat, read_text
 from evalmart.readers.fields.times import read_time
 from evalmart.readers.fields.typed import Context, Fault, Typed, nulls
@@ -17,6 +18,7 @@ from evalmart.readers.values import as_text, decoded, json_text, parse_nested
 
 # What an agent sent and got is kept as given, even if it isn't JSON.
 _AS_GIVEN = ("args", "result")
+_NO_ERROR = ["", "-", "false", "no", "0", "0.0", "{}", "[]", "null", "none", "nan", "n/a", "无", "否"]
 
 
 def read_column(cells: Cells | None, column: Column, height: int, context: Context) -> Typed:
@@ -24,6 +26,11 @@ def read_column(cells: Cells | None, column: Column, height: int, context: Conte
         return Typed(nulls(height, column.dtype), [])
     name = column.name
     match column.type:
+        case "string" if name == "sentiment":
+            # A team's own column may also say neutral, or hold a score.
+            return Typed(read_sentiment(flat(cells).cast(pl.String), name, context), [])
+        case "string" if name == "error":
+            return Typed(_failures(cells), [])
         case "string" if column.values:
             return read_choice(flat(cells), name, column.values)
         case "string":
@@ -110,9 +117,12 @@ def _fields_of(items: Cells, column: Column) -> tuple[dict[str, Cells], list[Fau
 
 def _flagged(status: pl.Series, others: dict[str, Cells]) -> pl.Series:
     """Calls that have no status may have an error flag or message."""
-    for name in ("error", "is_error"):
-        if name in others:
-            flag = flat(others[name]).cast(pl.String)
-            failed = flag.is_not_null() & ~flag.is_in(["", "false", "0", "{}"]) & status.is_null()
-            status = status.set(failed, "error")
+    for name in others.keys() & {"error", "is_error"}:
+        status = status.set(_failures(others[name]).is_not_null() & status.is_null(), "error")
     return status
+
+
+def _failures(cells: Cells) -> pl.Series:
+    """Programs say that there was no error in many ways, none of which may fail a run."""
+    text = flat(cells).cast(pl.String)
+    return text.set(text.str.strip_chars().str.to_lowercase().is_in(_NO_ERROR).fill_null(False), None)

@@ -34,10 +34,21 @@ def name_table(table: Table, context: Context) -> tuple[Named, pl.Series]:
         if found := find_column(columns, source):
             named.others.pop(found[0], None)
             named.others[target.removeprefix("extra.")], named.sources[target] = found[1], found[0]
+    if context.options.is_for_a_set and _has_only_an_id(named):
+        named.fields["sample_id"], named.sources["sample_id"] = (
+            named.fields.pop("run_id"),
+            named.sources.pop("run_id"),
+        )
     rows = pl.Series("source_row", table.rows, pl.Int64)
     if context.kind == "judgment" and "metric" not in named.fields:
         return judgments.lengthen(named, rows)
     return named, rows
+
+
+def _has_only_an_id(named: Named) -> bool:
+    """Whether a column called id is all that could link these runs to their samples."""
+    is_linkable = not named.fields.keys().isdisjoint(("sample_id", "query", "messages"))
+    return not is_linkable and fold_name(named.sources.get("run_id", "")) == "id"
 
 
 def type_table(
@@ -72,6 +83,14 @@ def type_table(
         )
         faults += _unless_faulty(is_bare.to_series(), faults)
     kept, rejected = _set_aside(frame, rows, faults, contract)
+    notes = {
+        name: f" (column {source})"
+        for name, source in named.sources.items()
+        if fold_name(source) != fold_name(name)
+    }
+    if rejected.height:
+        note = pl.col("column").replace_strict(notes, default="", return_dtype=pl.String)
+        rejected = rejected.with_columns(pl.col("reason") + note)
     rejected = pl.concat([pl.DataFrame(problems, REJECTED, orient="row"), rejected])
     return Batch(
         kept, rejected.sort("source_row", maintain_order=True), format, extra_types, given, named.sources
@@ -82,7 +101,9 @@ def _infer(columns: dict[str, pl.Series], named: Named, contract: Contract, cont
     """Fill in the fields that other columns imply, and name them."""
     inferred = set()
     if "sentiment" in columns and "feedback" in named.fields:
-        columns["sentiment"] = columns["sentiment"].fill_null(read_sentiment(columns["feedback"], context))
+        columns["sentiment"] = columns["sentiment"].fill_null(
+            read_sentiment(columns["feedback"], "feedback", context)
+        )
         inferred.add("sentiment")
     for name, column in contract.columns.items():
         if name in named.fields or name in context.options.mapping:

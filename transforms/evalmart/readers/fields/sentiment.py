@@ -10,7 +10,7 @@ _STARS = "[★⭐]"
 _TOPS = {"five": 5, "ten": 10}
 
 
-def read_sentiment(feedback: pl.Series, context: Context) -> pl.Series:
+def read_sentiment(feedback: pl.Series, name: str, context: Context) -> pl.Series:
     text = pl.col("text")
     number = text.str.strip_suffix("分").cast(pl.Float64, strict=False).fill_nan(None)
     frame = pl.DataFrame(
@@ -33,13 +33,13 @@ def read_sentiment(feedback: pl.Series, context: Context) -> pl.Series:
             .then(pl.lit("positive")),
             _rated(out_of.struct[0].cast(pl.Float64), out_of.struct[1].cast(pl.Float64)),
             _rated(stars, pl.lit(5)),
-            _of_number(pl.col("number"), _scale(frame["number"], context)),
+            _of_number(pl.col("number"), _scale(frame["number"], name, context)),
             pl.col("word").replace_strict(spellings("sentiment"), default=None, return_dtype=pl.String),
         )
     ).to_series()
 
 
-def _scale(numbers: pl.Series, context: Context) -> str | None:
+def _scale(numbers: pl.Series, name: str, context: Context) -> str | None:
     """The setting, else what the file's numbers show. A column of ones could be thumbs up or single stars."""
     if context.options.settings.rating_scale != "auto":
         return context.options.settings.rating_scale
@@ -54,8 +54,8 @@ def _scale(numbers: pl.Series, context: Context) -> str | None:
         "thumbs": (numbers < 1).any(),
     }
     for scale, shows in signs.items():
-        if shows or context.habits.get("rating scale") == scale:
-            context.habits["rating scale"] = scale
+        if shows or context.habits.get(f"scale {name}") == scale:
+            context.habits[f"scale {name}"] = scale
             return scale
     return None
 

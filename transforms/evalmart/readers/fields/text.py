@@ -11,7 +11,7 @@ from evalmart.readers.values import as_text, json_text
 from evalmart.readers.vocabulary import blanks, fold_words
 
 # Fields in which an agent or a tool may well put an object.
-_MAY_BE_NESTED = {"answer", "golden_answer", "error", "reason", "feedback", "label", "acceptable_answers"}
+_MAY_BE_NESTED = {"answer", "golden_answer", "reason", "feedback", "label", "acceptable_answers"}
 _EXACT_FLOATS = 2**53
 _WITH_EXPONENT = r"^[0-9](\.[0-9]+)?[eE]\+[1-9][0-9]$"
 _PLAIN: dict[type, type[pl.DataType]] = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64}

@@ -12,7 +12,7 @@ from evalmart.readers.messages import Call, Event, Question, Result, Say, events
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import BATCH_ROWS, Problem, Record, Table, values_of
 from evalmart.readers.transcript import transcript_of
-from evalmart.readers.values import as_record, as_records, as_text, dig, first_of
+from evalmart.readers.values import as_record, as_records, as_text, dig, first_of, json_text
 
 _API_KEYS = (
     *("request", "response", "body", "messages", "input", "output", "choices", "content", "role", "type"),
@@ -109,8 +109,9 @@ class _ApiLog:
             new.has_request |= earlier.has_request
             new.fields = fields | earlier.fields
             new.usage = (_sum(earlier.usage[0], usage[0]), _sum(earlier.usage[1], usage[1]))
-        events += output_events(response) if response else []
-        self._unanswered = None if response else new
+        reply = response or first_of(record, "output", "response")
+        events += output_events(reply) or ([Say(json_text(reply))] if reply and not response else [])
+        self._unanswered = None if reply else new
         if events:
             self._by_events.setdefault(_digests(events, identity)[-1], []).append(new)
         if new.response_id:

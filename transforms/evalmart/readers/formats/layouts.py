@@ -10,7 +10,7 @@ from evalmart.readers.vocabulary import fold_name, known_names
 Unwrap = Callable[[Record], Iterable[Record]]
 
 _INHERITED = ("eval_id", "system", "set_name", "set_version")
-_OWN_CONTENT = {"query", "question", "answer", "calls", "messages", "metric", "changed_at"}
+OWN_CONTENT = {"query", "question", "answer", "calls", "messages", "metric", "changed_at"}
 
 
 def unwrapper(table: Table, kind: str) -> Unwrap | None:
@@ -21,7 +21,7 @@ def unwrapper(table: Table, kind: str) -> Unwrap | None:
     is_alone = table.is_document and len(table.content) == 1
     if is_alone and (unwrap := _frame_layout(first, known)):
         return unwrap
-    if not _OWN_CONTENT.isdisjoint(first):
+    if not OWN_CONTENT.isdisjoint(first):
         return None
     lists = {
         key: len(known.intersection(map(fold_name, keys_of(value[:20]))))

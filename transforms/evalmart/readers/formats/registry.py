@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalmart.core.errors import UnreadableFileError
 from evalmart.readers.formats import adk, chat, deepeval, inspect_logs, langsmith_examples, promptfoo, ragas
 from evalmart.readers.formats.conversion import expanded
-from evalmart.readers.formats.layouts import unwrapper
+from evalmart.readers.formats.layouts import OWN_CONTENT, unwrapper
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Problem, Record, Table
 from evalmart.readers.traces import langfuse, langsmith, otel
@@ -116,4 +116,7 @@ def _named(name: str | None, kind: str) -> list[Format]:
 
 def _recognise(table: Table, formats: list[Format]) -> Format | None:
     head = table.head(5)
-    return next((format for format in formats if any(map(format.recognises, head))), None)
+    # A team's own rows may well carry a trace's ids.
+    is_own = any(not OWN_CONTENT.isdisjoint(record) for record in head)
+    possible = (format for format in formats if not (is_own and format.gives_spans))
+    return next((format for format in possible if any(map(format.recognises, head))), None)
