@@ -13,7 +13,7 @@ from evalmart.core.errors import RefusedError
 from evalmart.warehouse import Transaction, open_transaction
 
 if TYPE_CHECKING:
-    from evalmart.curation.purge import Erasure
+    from evalmart.curation.purge.values import Erasure
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class PurgeApi(WorkspaceBase):
         It can't be undone. Files in landing/ stay as they are, and `run` doesn't bring the data back.
         """
         from evalmart.curation.candidates import mine
-        from evalmart.curation.purge import erase_everywhere
-        from evalmart.curation.purge_copies import clean_reports, clear_caches, remove_stored_copies
+        from evalmart.curation.purge.leftovers import clean_reports, clear_caches, remove_stored_copies
+        from evalmart.curation.purge.values import erase_everywhere
 
         if (value is None) == (file is None):
             raise RefusedError("Give either a value or --file FILE.")
@@ -66,18 +66,18 @@ class PurgeApi(WorkspaceBase):
             yield transaction
             # Naming a purged file loads it again, as after a change to the masking settings.
             if command.startswith("ingest") and transaction.parts("purged_rows"):
-                from evalmart.curation.purge_files import let_in
+                from evalmart.curation.purge.files import let_in
 
                 let_in(transaction)
 
     def _build(self, transaction: Transaction) -> None:
         """Every change passes here, so what was purged has no way back in."""
         if transaction.parts("purged_rows"):
-            from evalmart.curation.purge_files import keep_out
+            from evalmart.curation.purge.files import keep_out
 
             keep_out(transaction)
         if transaction.parts("purged_values"):
-            from evalmart.curation.purge import erase_again
+            from evalmart.curation.purge.values import erase_again
 
             erase_again(transaction)
         super()._build(transaction)
@@ -86,8 +86,8 @@ class PurgeApi(WorkspaceBase):
 def _purge_sources(
     transaction: Transaction, value: str | None, file: AnyPath | None
 ) -> tuple[Counter[str], "Erasure | None"]:
-    from evalmart.curation.purge import erase_everywhere, remember
-    from evalmart.curation.purge_files import loaded_name, purge_file
+    from evalmart.curation.purge.files import loaded_name, purge_file
+    from evalmart.curation.purge.values import erase_everywhere, remember
     from evalmart.masking.erasure import essence
 
     if value is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock, Timeout
 
-from evalmart.curation.purge import Erasure
+from evalmart.curation.purge.values import Erasure
 from evalmart.masking.erasure import erase
 from evalmart.warehouse import Snapshot
 from evalmart.warehouse.catalog import CATALOG_FILE

@@ -2,26 +2,20 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import astuple
+from operator import methodcaller
 
 import polars as pl
 
-from evalmart.contracts import RUN_KEY, Contract, contract, table_names
+from evalmart.contracts import Contract
 from evalmart.core.errors import RefusedError
-from evalmart.ingest.evaluations import Evaluations, drop_evaluation
-from evalmart.ingest.run_keys import is_among
+from evalmart.curation.purge.tables import new_parts, remove_rows, tables_with
 from evalmart.masking.erasure import Trace, erase, recognised, trace_of
 from evalmart.masking.records import as_digests
 from evalmart.warehouse import Transaction
-from evalmart.warehouse.segments import remove_runs
 
 # The manifest is filed under these, so they can't change while their evaluation or set exists.
 _NAMES = {"eval_id": "evals", "set_name": "sets"}
-
-
-def tables_in_role(role: str) -> list[Contract]:
-    return [table for table in map(contract, table_names()) if table.role == role]
 
 
 class Erasure:
@@ -29,7 +23,7 @@ class Erasure:
 
     def __init__(self, value: str, number: int, salt: str) -> None:
         self.value, self.placeholder, self._salt = value, f"[PURGED_{number}]", salt
-        keys = {name for table in tables_in_role("source") for name in table.key}
+        keys = {name for table in tables_with() for name in table.key}
         self._ids = {"id", "file", "source_file", *(name for name in keys if name.endswith("_id"))}
 
     def holds(self, texts: pl.DataFrame) -> bool:
@@ -81,7 +75,7 @@ def remember(transaction: Transaction, value: str) -> Erasure:
 def erase_everywhere(transaction: Transaction, erasure: Erasure, role: str) -> Counter[str]:
     """How many rows of each table held the value."""
     counts: Counter[str] = Counter()
-    for table in tables_in_role(role):
+    for table in tables_with(role=role):
         for part in list(transaction.parts(table.name)) if (columns := _text_columns(table)) else []:
             counts[table.name] += erasure.apply(transaction, table, part, columns)
     return +counts
@@ -91,53 +85,21 @@ def erase_again(transaction: Transaction) -> None:
     """Take purged values out of what this transaction wrote, by whatever way they came in."""
     known = transaction.read("purged_values")
     numbers, salt = _numbers(known), known["salt_hash"][0]
-    for table, part in list(new_parts(transaction)):
+    for table in tables_with():
         columns = [name for name in _text_columns(table) if name not in _NAMES]
-        if not columns or part not in transaction.parts(table.name):
-            continue
-        texts = transaction.read(table.name, part=part, columns=columns)
-        found = recognised(texts, list(numbers), salt)
-        for trace in sorted(found, key=numbers.__getitem__):
-            Erasure(found[trace], numbers[trace], salt).apply(transaction, table, part, columns)
-        if found and "source_file" in table.columns and table.key:
-            _drop_second_copies(transaction, table, part)
-
-
-def new_parts(transaction: Transaction) -> Iterator[tuple[Contract, str]]:
-    """The parts of source tables that the transaction wrote, with runs last: removing one needs its calls."""
-    for table in sorted(tables_in_role("source"), key=lambda table: table.name == "runs"):
-        old = transaction.base.parts(table.name)
-        yield from (
-            (table, name) for name, part in transaction.parts(table.name).items() if part != old.get(name)
-        )
-
-
-def recount(transaction: Transaction, evals: set[str]) -> None:
-    """Bring evaluations that lost runs up to date, and drop those that have none left."""
-    for eval_id in sorted(evals):
-        if transaction.segments([eval_id]):
-            evaluations = Evaluations(transaction)
-            evaluations.touch(eval_id, None)
-            evaluations.save()
-        else:
-            drop_evaluation(transaction, eval_id)
+        for part in new_parts(transaction, table) if columns else []:
+            found = recognised(transaction.read(table.name, part=part, columns=columns), list(numbers), salt)
+            for trace in sorted(found, key=numbers.__getitem__):
+                Erasure(found[trace], numbers[trace], salt).apply(transaction, table, part, columns)
+            if found and table.key and "source_file" in table.columns:
+                _drop_second_copies(transaction, table, part)
 
 
 def _drop_second_copies(transaction: Transaction, table: Contract, part: str) -> None:
     """A row whose id held the value was not known by that id when its file was read again."""
-    keys = transaction.read(table.name, part=part, columns=table.key)
     for other in [name for name in transaction.parts(table.name) if name != part]:
-        copies = keys.join(
-            transaction.read(table.name, part=other, columns=table.key), on=table.key, how="semi"
-        )
-        if copies.height and table.name == "runs" and part in transaction.segments():
-            remove_runs(transaction, part, is_among(copies.select(RUN_KEY)))
-            recount(transaction, set(copies["eval_id"]))
-        elif copies.height and table.scope != "segment":
-            rows = transaction.read(table.name, part=part)
-            transaction.write(
-                table.name, rows.join(copies, on=table.key, how="anti", maintain_order="left"), part=part
-            )
+        keys = transaction.read(table.name, part=other, columns=table.key)
+        remove_rows(transaction, table, methodcaller("join", keys, table.key, "semi"), [part])
 
 
 def _numbers(known: pl.DataFrame) -> dict[Trace, int]:
