@@ -82,6 +82,16 @@ def test_a_file_goes_with_the_samples_mined_from_it_and_only_ingest_brings_it_ba
     assert rows_of(workspace, "select count(*) from logs") == [(3,)]
 
 
+def test_a_file_of_test_runs_takes_its_answers_from_a_set_and_leaves_the_question(workspace, cli):
+    import_samples(workspace, [{"sample_id": "a", "query": "谁负责退款", "golden_answer": "财务部"}])
+    ingest(workspace, [{"sample_id": "a", "answer": f"找{NAME}", "grade": "wrong"}])
+    assert cli("backflow", "v1", "--to", "bad", "--publish").status == 0
+    assert any("samples" in place for _, place in places_of([NAME], workspace))
+    workspace.purge(file="runs.jsonl")
+    assert places_of([NAME], workspace) == []
+    assert rows_of(workspace, "select query, golden_answer from samples") == [("谁负责退款", "财务部")] * 2
+
+
 def test_a_collection_under_way_keeps_its_runs_and_loses_the_value(workspace):
     import_samples(workspace, [{"query": "谁负责"}])
     named = []

@@ -10,11 +10,11 @@ import polars as pl
 
 from evalmart.collecting.replies import Request
 from evalmart.core.errors import RefusedError
-from evalmart.sets import store
+from evalmart.sets import exporting, store
+from evalmart.sets.columns import columns_of
 from evalmart.warehouse import Snapshot
 
 KEY = ["sample_id", "variant", "trial"]
-_GIVEN = ["sample_id", "query", "history", "faults", "tools", "extra"]
 
 
 class Plan:
@@ -23,24 +23,15 @@ class Plan:
         self.pin = name, store.published_version(snapshot, name, version)
         self._label = store.part_name(*self.pin)
         self._snapshot, self._columns = snapshot, columns
-        self._samples = (
-            snapshot.scan("samples", part=self._label)
-            .filter(status="active")
-            .select(*_GIVEN, "variants")
-            .collect()
-        )
-        if self._samples.is_empty():
+        self._wordings = exporting.questions(snapshot, *self.pin)
+        if self._wordings.is_empty():
             raise RefusedError(f"{self._label} has no active sample to ask.")
-        if columns:
-            own = snapshot.query(
-                "select distinct unnest(json_keys(extra)) from asked order by all",
-                frames={"asked": self._samples},
-            ).to_series()
-            if unknown := [column for column in columns if column not in own]:
-                raise RefusedError(
-                    f"{self._label} has no column of your own called {unknown[0]!r}. "
-                    f"Those that the agent can be given are: {', '.join(own) or 'none'}."
-                )
+        own = sorted(columns_of(snapshot, name).own)
+        if unknown := [column for column in columns if column not in own]:
+            raise RefusedError(
+                f"{self._label} has no column of your own called {unknown[0]!r}. "
+                f"Those that the agent can be given are: {', '.join(own) or 'none'}."
+            )
 
     def new_eval_id(self, system: str | None, now: datetime) -> str:
         taken = set(self._snapshot.read("evals")["eval_id"])
@@ -54,30 +45,19 @@ class Plan:
         """One row per run still to make. Every question is asked once before any is asked again."""
         self._check_evaluation(eval_id, system)
         stored = self._snapshot.read("runs", evals=[eval_id], columns=KEY)
-        others = pl.when(has_variants).then("variants").fill_null([])
-        wordings = (
-            self._samples.select(_GIVEN)
-            .with_columns(self._samples.select(query=pl.concat_list("query", others)))
-            .with_columns(variant=pl.int_ranges(pl.col("query").list.len()))
-            .explode("query", "variant")
-        )
+        wordings = self._wordings if has_variants else self._wordings.filter(variant=0)
         wanted = pl.DataFrame({"trial": range(trials)}).join(
             wordings, how="cross", maintain_order="left_right"
         )
         return wanted.join(pl.concat([stored, done]), on=KEY, how="anti", maintain_order="left")
 
     def requests(self, questions: pl.DataFrame, eval_id: str) -> Iterator[Request]:
-        default_tools = json.dumps(self._snapshot.settings.of_set(self.pin[0]).tools)
         for row in questions.iter_rows(named=True):
             own = json.loads(row["extra"] or "{}") if self._columns else {}
             yield {
                 "eval_id": eval_id,
-                "set_name": self.pin[0],
-                "set_version": self.pin[1],
-                **{name: row[name] for name in (*KEY, "query")},
-                "history": json.loads(row["history"] or "[]"),
-                "faults": json.loads(row["faults"] or "[]"),
-                "tools": json.loads(row["tools"] or default_tools),
+                **{name: row[name] for name in ("set_name", "set_version", *KEY, "query")},
+                **{name: json.loads(row[name] or "[]") for name in ("history", "faults", "tools")},
                 "columns": {name: own.get(name) for name in self._columns},
             }
 

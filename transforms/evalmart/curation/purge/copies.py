@@ -40,7 +40,7 @@ def conversations(snapshot: Snapshot) -> pl.LazyFrame:
 
 
 def remove_copies(transaction: Transaction, removed: pl.DataFrame) -> Counter[str]:
-    """Samples made from removed traffic go from every version. The team's own lose only what was copied in."""
+    """Samples made from removed traffic go from every version. Others lose only what was copied in."""
     samples, traffic = transaction.scan("samples"), removed.filter("is_traffic")
     own, remaining = samples.filter(~_IS_COPY), conversations(transaction).filter("is_traffic")
     questions = _only_in(traffic["query"], remaining.select("query"))

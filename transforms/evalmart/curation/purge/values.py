@@ -87,11 +87,15 @@ def erase_again(transaction: Transaction) -> None:
     numbers, salt = _numbers(known), known["salt_hash"][0]
     for table in tables_with():
         columns = [name for name in _text_columns(table) if name not in _NAMES]
+        is_loaded = table.key and "source_file" in table.columns
         for part in new_parts(transaction, table) if columns else []:
             found = recognised(transaction.read(table.name, part=part, columns=columns), list(numbers), salt)
+            keys = transaction.read(table.name, part=part, columns=table.key) if found and is_loaded else None
             for trace in sorted(found, key=numbers.__getitem__):
                 Erasure(found[trace], numbers[trace], salt).apply(transaction, table, part, columns)
-            if found and table.key and "source_file" in table.columns:
+            if keys is not None and not keys.equals(
+                transaction.read(table.name, part=part, columns=table.key)
+            ):
                 _drop_second_copies(transaction, table, part)
 
 
