@@ -2,6 +2,7 @@ import json
 
 import pytest
 from tests.masking.leaks import places_of
+from tests.readers.traces import envelope, root, tool
 from tests.support import call, import_samples, ingest, land, rows_of, stored_state, write_jsonl
 
 from evalmart.core.errors import RefusedError
@@ -90,6 +91,22 @@ def test_a_file_of_test_runs_takes_its_answers_from_a_set_and_leaves_the_questio
     workspace.purge(file="runs.jsonl")
     assert places_of([NAME], workspace) == []
     assert rows_of(workspace, "select query, golden_answer from samples") == [("谁负责退款", "财务部")] * 2
+
+
+def test_a_trace_goes_whole_with_any_file_that_held_part_of_it(workspace):
+    late = envelope(tool("find", 1, 2, {"who": NAME}, "ok"))
+    land(
+        workspace,
+        "runs/live/a.jsonl",
+        [envelope(root("怎么退款", "在订单页"), root("发票", "可以", trace=2))],
+    )
+    land(workspace, "runs/live/b.jsonl", [late])
+    workspace.run()
+    workspace.purge(file="b.jsonl")
+    land(workspace, "runs/live/c.jsonl", [late, envelope(root("怎么退款", "在订单页"))])
+    workspace.run()
+    assert rows_of(workspace, "select query from runs") == [("发票",)]
+    assert places_of([NAME], workspace) == []
 
 
 def test_a_collection_under_way_keeps_its_runs_and_loses_the_value(workspace):

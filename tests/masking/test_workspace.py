@@ -3,15 +3,18 @@
 import json
 
 import polars as pl
-
 from tests.masking.leaks import places_of
+from tests.readers.traces import envelope, root, tool
 from tests.support import call, land, rows_of
 
 PHONE, EMAIL, RESIDENT, CARD = "13812345678", "li.wei@example.com", "11010519491231002X", "4111111111111111"
 ADDRESS, KEY, STAFF, NAME = "203.0.113.57", "sk-" + "a1B2" * 8, "EMP-004211", "欧阳娜娜"
 PLANTED = [PHONE, EMAIL, RESIDENT, CARD, ADDRESS, KEY, STAFF, NAME]
 ORDER = "202403051234567890"
-TEXT = f"我是{NAME}，手机１３８１２３４５６７８，邮箱{EMAIL}，证件{RESIDENT}，4111 1111 1111 1111，{ADDRESS}，{KEY}，{STAFF}"
+TEXT = (
+    f"我是{NAME}，手机１３８１２３４５６７８，邮箱{EMAIL}，证件{RESIDENT}，"
+    f"4111 1111 1111 1111，{ADDRESS}，{KEY}，{STAFF}"
+)
 
 
 def _land_traffic(workspace):
@@ -47,6 +50,11 @@ def _land_traffic(workspace):
         workspace, "runs/live/native.jsonl", [run | {"run_id": EMAIL}, run | {"run_id": "r2", "error": TEXT}]
     )
     land(workspace, "runs/live/chats.jsonl", [{"messages": messages, "feedback": "negative"} | own])
+    trace = envelope(
+        root(f"怎么改地址？{TEXT}".replace(NAME, ""), EMAIL, **{"session.id": PHONE, "user.id": EMAIL}),
+        tool("find", 1, 2, {"phone": int(PHONE)}, TEXT.replace(NAME, "")),
+    )
+    land(workspace, "runs/live/traces.jsonl", [trace])
     score = {"sample_id": "r2", "metric": "tone", "label": PHONE, "reason": f"gave out {EMAIL}"}
     land(workspace, "judgments/live.jsonl", [score, score | {"sample_id": EMAIL}])
 
@@ -59,12 +67,13 @@ def test_planted_values_are_nowhere_outside_landing(workspace, cli):
     for command in (
         ["mine"],
         ["mine", "accept", "--to", "mined", "--pick", "5", "--publish"],
+        ["backflow", "live", "--to", "cases", "--publish"],
         ["report", "live"],
     ):
         assert cli(*command).status == 0
 
     tables = ["logs", "tickets", "faq", "incident_reports", "runs", "calls", "judgments"]
     counts = ", ".join(f"(select count(*) from {table})" for table in tables)
-    assert rows_of(workspace, f"select {counts}") == [(1, 1, 1, 1, 3, 5, 2)]
+    assert rows_of(workspace, f"select {counts}") == [(1, 1, 1, 1, 4, 6, 2)]
     assert places_of(PLANTED, workspace) == []
     assert any(place.startswith("warehouse/samples/") for _, place in places_of([ORDER], workspace))

@@ -7,6 +7,7 @@ from operator import methodcaller
 
 import polars as pl
 
+from evalmart.contracts import Contract
 from evalmart.core.canonical import canonical_json
 from evalmart.curation.candidates.traffic import RUN_RECORD
 from evalmart.curation.purge.tables import holds_conversations, is_traffic, remove_rows, tables_with
@@ -25,18 +26,15 @@ _SOURCE = pl.coalesce(
 _QUOTES = ("agent_answer", "deviations")
 
 
+def as_conversations(table: Contract, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Records or runs, each under the name by which a sample refers to it."""
+    record = RUN_RECORD if table.name == "runs" else f"{table.name}/" + pl.col("id")
+    return rows.select("query", "answer", record=record, is_traffic=is_traffic(table))
+
+
 def conversations(snapshot: Snapshot) -> pl.LazyFrame:
-    """Every record and run, under the name by which a sample refers to it."""
-    return pl.concat(
-        snapshot.scan(table.name).select(
-            "source_file",
-            "query",
-            "answer",
-            record=RUN_RECORD if table.name == "runs" else f"{table.name}/" + pl.col("id"),
-            is_traffic=is_traffic(table),
-        )
-        for table in filter(holds_conversations, tables_with())
-    )
+    tables = filter(holds_conversations, tables_with())
+    return pl.concat(as_conversations(table, snapshot.scan(table.name)) for table in tables)
 
 
 def remove_copies(transaction: Transaction, removed: pl.DataFrame) -> Counter[str]:

@@ -9,13 +9,22 @@ from pathlib import Path
 import polars as pl
 
 from evalmart.contracts import Contract
-from evalmart.core.digests import row_digests
+from evalmart.core.digests import digests, row_digests
 from evalmart.core.errors import RefusedError
-from evalmart.curation.purge.copies import conversations, remove_copies
-from evalmart.curation.purge.tables import is_traffic, new_parts, remove_rows, tables_with
+from evalmart.curation.purge.copies import as_conversations, conversations, remove_copies
+from evalmart.curation.purge.tables import (
+    holds_conversations,
+    is_traffic,
+    new_parts,
+    remove_rows,
+    tables_with,
+)
 from evalmart.warehouse import Snapshot, Transaction
 
 log = logging.getLogger(__name__)
+
+# A short id may just as well be that of a ticket.
+_IS_UNIQUE_TRACE = pl.col("trace_id").str.len_bytes() >= 16
 
 
 def loaded_name(snapshot: Snapshot, file: Path) -> str:
@@ -36,27 +45,33 @@ def loaded_name(snapshot: Snapshot, file: Path) -> str:
 def purge_file(transaction: Transaction, name: str) -> Counter[str]:
     """How many rows each table lost. The file stays in the ledger, so that `run` passes it over."""
     counts: Counter[str] = Counter()
-    removed = conversations(transaction).filter(source_file=name).collect()
+    # A trace goes whole, though other files may have brought some of its spans.
+    spans = transaction.scan("spans").filter(_IS_UNIQUE_TRACE, source_file=name)
+    traces = spans.select("trace_id").unique().collect().to_series().sort()
+    transaction.append("purged_rows", digests(traces).to_frame("row_hash"))
+    removed = [conversations(transaction).clear().collect()]
     for table in tables_with("source_file"):
-        rows = transaction.scan(table.name).filter(source_file=name).collect()
+        is_brought = (pl.col("source_file") == name) | _trace_id(table).is_in(traces.implode())
+        rows = transaction.scan(table.name).filter(is_brought).collect()
         if rows.height:
             transaction.append("purged_rows", _row_hashes(table, rows).to_frame("row_hash"))
-            counts[table.name] = remove_rows(transaction, table, methodcaller("filter", source_file=name))
+            if holds_conversations(table):
+                removed.append(as_conversations(table, rows.lazy()).collect())
+            counts[table.name] = remove_rows(transaction, table, methodcaller("filter", is_brought))
     is_other = pl.col("file") != name
     emptied = pl.when(is_other).then(pl.col("row_count", "rejected_count")).otherwise(0).name.keep()
     no_retry = pl.when(is_other).then("retry_when_not")
     transaction.rewrite("loaded_files", lambda rows: rows.with_columns(emptied, retry_when_not=no_retry))
     transaction.rewrite("rejected_rows", lambda rows: rows.filter(is_other))
-    return counts + remove_copies(transaction, removed)
+    return counts + remove_copies(transaction, pl.concat(removed))
 
 
 def keep_out(transaction: Transaction) -> None:
     """A purged file that has grown, or was renamed, is read again. Drop the rows that were purged."""
 
     def purged(table: Contract, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter(
-            _row_hashes(table, rows).is_in(transaction.read("purged_rows")["row_hash"].implode())
-        )
+        known = transaction.read("purged_rows")["row_hash"].implode()
+        return rows.filter(_row_hashes(table, rows).is_in(known) | _trace_hashes(table, rows).is_in(known))
 
     for table in tables_with("source_file"):
         if count := remove_rows(transaction, table, partial(purged, table), new_parts(transaction, table)):
@@ -67,8 +82,19 @@ def let_in(transaction: Transaction) -> None:
     """Forget that the rows which this transaction loaded were ever purged."""
     for table in tables_with("source_file"):
         for part in new_parts(transaction, table):
-            loaded = _row_hashes(table, transaction.read(table.name, part=part)).implode()
+            rows = transaction.read(table.name, part=part)
+            loaded = pl.concat([_row_hashes(table, rows), _trace_hashes(table, rows)]).implode()
             transaction.rewrite("purged_rows", methodcaller("remove", pl.col("row_hash").is_in(loaded)))
+
+
+def _trace_id(table: Contract) -> pl.Expr:
+    """The trace that a row is part of, or may have been assembled from."""
+    names = [name for name in ("trace_id", "run_id", "id") if name in table.columns]
+    return pl.col(names[0]) if names else pl.lit(None, pl.String)
+
+
+def _trace_hashes(table: Contract, rows: pl.DataFrame) -> pl.Series:
+    return digests(rows.with_columns(trace=_trace_id(table))["trace"])
 
 
 def _row_hashes(table: Contract, rows: pl.DataFrame) -> pl.Series:
