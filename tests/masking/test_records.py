@@ -103,6 +103,13 @@ def test_own_columns_are_masked_wholly_and_where_the_record_repeats_them():
     assert mask(result, ["query", "extra"], own).equals(result)
 
 
+def test_a_repeat_is_found_in_any_width_among_many_own_values():
+    extra = {f"c{n}": f"value{n}" for n in range(9)} | {"home": "朝阳区(东)1号"}
+    frame = pl.DataFrame({"query": ["寄到朝阳区（东）１号，好吗"], "extra": [json.dumps(extra)]})
+    result = mask(frame, frame.columns, MaskingSettings(columns=list(extra)))
+    assert result["query"].item() == "寄到[PRIVATE_10]，好吗"
+
+
 def test_own_keys_are_masked_in_tool_results():
     text = json.dumps({"user": {"dob": "1990-01-02"}, "body": json.dumps({"dob": [1990, 1, 2]})})
     assert masked_json(text, "result", keys=["dob"]) == {

@@ -1,7 +1,6 @@
 """Runs one detector over a table of texts: Polars finds candidates, and Python judges the distinct ones."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -53,7 +52,7 @@ def narrowed(text: pl.Expr) -> pl.Expr:
 
 
 def plain_key(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace(FENCE, "").strip()
+    return narrow(text).replace(FENCE, "").strip()
 
 
 def cut(texts: pl.DataFrame, pattern: str) -> pl.DataFrame:

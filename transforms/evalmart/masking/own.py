@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -11,6 +12,9 @@ from evalmart.masking.json_text import FENCE, OPENS_JSON, SPACE, STRING, opened,
 from evalmart.masking.placeholders import PLACEHOLDER
 
 _NAME_GAP = "[ _-]"
+# A list or an object, and no placeholder.
+_CONTAINER = r"(?:\{|\[[^A-Z])"
+_STRING_OR_KEY = re.compile(rf"(?P<string>{STRING}?)(?P<opens>\s*:\s*(?={_CONTAINER}))?", re.DOTALL)
 
 
 def name_pattern(names: Sequence[str]) -> str:
@@ -77,7 +81,7 @@ def key_detector(names: Sequence[str]) -> Detector:
 def with_containers_as_text(texts: pl.DataFrame, names: Sequence[str], within: pl.Expr) -> pl.DataFrame:
     """Turns a list or object under one of the keys into text, which is then masked like any other."""
     name, text = name_pattern(names), pl.col("text")
-    container = rf'"{name}\\*"\s*:\s*(?:\{{|\[[^A-Z])'
+    container = rf'"{name}\\*"\s*:\s*{_CONTAINER}'
     nested = texts.filter(within & text.str.contains(OPENS_JSON) & text.str.contains(container))
     if nested.is_empty():
         return texts
@@ -86,33 +90,23 @@ def with_containers_as_text(texts: pl.DataFrame, names: Sequence[str], within: p
 
 
 def _flattened(text: str, name: re.Pattern[str]) -> str:
-    decoder, parts, done, position = json.JSONDecoder(strict=False), [], 0, 0
-    strings = re.compile(rf"({STRING}?)(\s*:\s*)?", re.DOTALL)
-    while token := strings.search(text, position):
+    parts, done, position = [], 0, 0
+    while token := _STRING_OR_KEY.search(text, position):
         position = token.end()
-        try:
-            if (
-                token[2]
-                and name.fullmatch(token[1][1:-1])
-                and re.match(r"\{|\[[^A-Z]", text[position : position + 2])
-            ):
-                start = position
-                parts.append(text[done:start])
-                done = start
-                # Placeholders may already stand for numbers, so the end is found by counting brackets.
-                position = _end_of_container(text, start)
-                parts.append(json.dumps(text[start:position], ensure_ascii=False))
-                done = position
-            elif token[1].startswith(('"{', '"[')) and name.search(token[1]):
-                inner = _flattened(decoder.decode(token[1]), name)
+        if token["opens"] and name.fullmatch(token["string"][1:-1]):
+            start, position = position, _end_of_container(text, position)
+            parts += [text[done:start], json.dumps(text[start:position], ensure_ascii=False)]
+            done = position
+        elif token["string"].startswith(('"{', '"[')) and name.search(token["string"]):
+            with suppress(ValueError):
+                inner = _flattened(json.loads(token["string"], strict=False), name)
                 parts += [text[done : token.start()], json.dumps(inner, ensure_ascii=False)]
-                done = token.end(1)
-        except ValueError:
-            continue
+                done = token.end("string")
     return "".join([*parts, text[done:]]).encode(errors="backslashreplace").decode()
 
 
 def _end_of_container(text: str, start: int) -> int:
+    """By counting brackets: placeholders may already stand for numbers, so it need not be JSON."""
     depth = 0
     for token in re.compile(rf"{STRING}?|[\[\]{{}}]", re.DOTALL).finditer(text, start):
         depth += (token[0] in "[{") - (token[0] in "]}")

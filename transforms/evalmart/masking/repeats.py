@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from evalmart.masking.detector import rejoined
+from evalmart.masking.detector import narrow, narrowed, rejoined
 from evalmart.masking.placeholders import PLACEHOLDER
 
 # Shorter values, such as a sex or an age, recur by chance.
@@ -31,20 +31,15 @@ def mask_repeats(texts: pl.DataFrame, values: pl.DataFrame, within: pl.Expr) -> 
 
 def _holds_any(pairs: pl.DataFrame) -> pl.Series:
     """Few values are looked for one by one; many at once, so that time stays linear."""
-    few = pl.col("key").list.len() <= 8
-    places = pl.concat(
-        [
-            pairs.filter(few)
-            .explode("key")
-            .filter(pl.col("text").str.contains(pl.col("key"), literal=True))["place"],
-            pairs.filter(~few).filter(pl.col("text").str.extract_many(pl.col("key")).list.len() > 0)["place"],
-        ]
-    )
-    return pairs["place"].is_in(places.implode())
+    text, key = pl.col("text"), pl.col("key")
+    pairs = pairs.with_columns(narrowed(text), key.list.eval(narrowed(pl.element())))
+    few = pairs.filter(key.list.len() <= 8).explode("key").filter(text.str.contains(key, literal=True))
+    many = pairs.filter(key.list.len() > 8).filter(text.str.extract_many(key).list.len() > 0)
+    return pairs["place"].is_in(pl.concat([few["place"], many["place"]]).implode())
 
 
-def _replaced(text: str, keys: list[str], placeholders: list[str]) -> str:
-    standing_for = dict(zip(keys, placeholders, strict=True))
+def _replaced(original: str, keys: list[str], placeholders: list[str]) -> str:
+    text, standing_for = narrow(original), dict(zip(keys, placeholders, strict=True))
     lengths = sorted({len(key) for key in keys}, reverse=True)
     firsts = re.escape("".join({key[0] for key in keys}))
     parts, done = [], 0
@@ -57,10 +52,10 @@ def _replaced(text: str, keys: list[str], placeholders: list[str]) -> str:
             # A password may well be "password", which is also the key that it is under.
             is_key = placeholder and placeholder.startswith("[SECRET") and _KEY_END.match(text, at + length)
             if placeholder and not is_key and not _splits_word(text, at + length):
-                parts += [text[done:at], placeholder]
+                parts += [original[done:at], placeholder]
                 done = at + length
                 break
-    return "".join([*parts, text[done:]])
+    return "".join([*parts, original[done:]])
 
 
 def _splits_word(text: str, at: int) -> bool:

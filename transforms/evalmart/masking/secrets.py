@@ -80,10 +80,9 @@ def _is_secret(value: str, label: str, is_delimited: bool, ends_line: bool) -> b
         return False
     has_digit = re.search("[0-9]", value) is not None
     # As in 密码8-16位, password (8 characters) and password 2024 policy.
-    is_remark = re.fullmatch(r"[0-9]{1,2}[-~][0-9]{1,2}|\(.*|20[0-9]{2}", value) and not re.search(
-        "[:=是]|is", label
-    )
-    if (is_remark and not is_delimited) or re.fullmatch(r"\$[A-Z_]+|[0-9]-[0-9]{1,2}", value):
+    is_remark = re.fullmatch(r"[0-9]{1,2}[-~][0-9]{1,2}|\(.*|20[0-9]{2}", value)
+    is_stated = is_delimited or re.search("[:=是]|is", label)
+    if (is_remark and not is_stated) or re.fullmatch(r"\$[A-Z_]+|[0-9]-[0-9]{1,2}", value):
         return False
     if re.match(f"{_PASSWORD}|://", label):
         is_assigned = is_delimited or "=" in label or (":" in label and ends_line)
