@@ -5,7 +5,7 @@ import json
 import polars as pl
 from tests.masking.leaks import places_of
 from tests.readers.traces import envelope, root, tool
-from tests.support import call, land, rows_of
+from tests.support import call, import_samples, ingest, land, rows_of
 
 PHONE, EMAIL, RESIDENT, CARD = "13812345678", "li.wei@example.com", "11010519491231002X", "4111111111111111"
 ADDRESS, KEY, STAFF, NAME = "203.0.113.57", "sk-" + "a1B2" * 8, "EMP-004211", "欧阳娜娜"
@@ -77,3 +77,17 @@ def test_planted_values_are_nowhere_outside_landing(workspace, cli):
     assert rows_of(workspace, f"select {counts}") == [(1, 1, 1, 1, 4, 6, 2)]
     assert places_of(PLANTED, workspace) == []
     assert any(place.startswith("warehouse/samples/") for _, place in places_of([ORDER], workspace))
+
+
+def test_offline_runs_are_stored_as_given_and_masked_on_their_way_into_a_set_or_report(workspace, cli):
+    paths = [[{"tool": "find", "args": {"phone": "10086"}}]]
+    import_samples(
+        workspace, [{"sample_id": "a", "query": "查订单", "golden_answer": "已发货", "paths": paths}]
+    )
+    calls = [call("find", {"phone": int(PHONE)}, EMAIL)]
+    ingest(workspace, [{"sample_id": "a", "answer": f"请打{PHONE}", "calls": calls, "grade": "wrong"}])
+    assert cli("backflow", "v1", "--to", "bad", "--publish").status == 0
+    assert cli("report", "v1").status == 0
+    places = {place.rpartition("/")[0] for _, place in places_of([PHONE, EMAIL], workspace)}
+    assert "warehouse/runs" in places
+    assert not places & {"reports", "warehouse/samples"}
