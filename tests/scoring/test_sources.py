@@ -116,6 +116,14 @@ def test_thousands_of_calls_find_their_sources(result):
     assert run.paired_steps[-1] == "s2"
 
 
+@pytest.mark.parametrize(("last", "passes"), [("单N7", True), ("N12", False), ("州", False)])
+def test_many_values_are_found_in_one_text_by_the_same_rule(last, passes):
+    values = [f"货N{n}" for n in range(100)]
+    result = "，".join(values[:12] + values[13:]) + "；运单N7，N120，A州"
+    run = judge(path(), [call("order", {}, result), track([*values[:12], *values[13:], last])])
+    assert run.is_process_ok is passes
+
+
 BRANCHES = [
     {"id": "stock", "tool": "stock"},
     {"id": "buy", "tool": "buy", "when": {"stock.qty": {"$min": 1}}},

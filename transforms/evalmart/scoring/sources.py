@@ -1,7 +1,5 @@
 """Whether each `$from` argument came from a source call of an earlier round."""
 
-import string
-
 import numpy as np
 import polars as pl
 
@@ -24,11 +22,8 @@ from evalmart.scoring.arrays import (
 )
 from evalmart.scoring.attempts import Attempts
 from evalmart.scoring.conditions import Conditions
+from evalmart.scoring.mentions import mentions
 from evalmart.scoring.results import Readings
-
-_WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits)
-# With more values than this for one source, one pass over its texts for all of them is quicker.
-_MANY_VALUES = 32
 
 
 class Sources:
@@ -89,22 +84,8 @@ class Sources:
         if wants.is_empty() or self.text_offers.is_empty():
             return np.zeros(wants.height, np.bool_)
         wants = wants.with_columns(value=json_text.unquoted(wants["value"]))
-        values = wants.select("key", "value").filter(pl.col("value") != "").unique()
-        has_many = pl.len().over("key") > _MANY_VALUES
-        crowded = values.filter(has_many).group_by("key").agg("value").join(self.text_offers, on="key")
-        candidates = pl.concat(
-            [
-                values.filter(~has_many).join(self.text_offers, on="key"),
-                *map(_occurrences, crowded.partition_by("key")),
-            ]
-        ).filter(pl.col("text").str.contains(pl.col("value"), literal=True))
-        # One row for each text, so that a long one crosses into Python once.
-        candidates = candidates.group_by("key", "offered", "text").agg("value")
-        alone = [
-            [value for value in found if _stands_alone(value, text)]
-            for text, found in candidates.select("text", "value").iter_rows()
-        ]
-        found = candidates.with_columns(value=pl.Series(alone, dtype=pl.List(pl.String))).explode("value")
+        found = mentions(wants.select("key", "value"), self.text_offers)
+        found = self.text_offers.select("key", "offered")[found["row"]].with_columns(found["value"])
         first = found.group_by("key", "value").agg(pl.col("offered").min())
         wants = wants.join(first, on=["key", "value"], how="left", maintain_order="left")
         return flags(wants["offered"] < wants["round"])
@@ -112,19 +93,3 @@ class Sources:
 
 def _likeness(values: pl.DataFrame) -> Hashes:
     return mix(values["key"].to_numpy(), json_text.decimals_as_numbers(values["value"]).hash().to_numpy())
-
-
-def _occurrences(offers: pl.DataFrame) -> pl.DataFrame:
-    """One source's texts, each with those of the wanted values that occur in it."""
-    found = pl.col("text").str.extract_many(offers["value"][0].to_list(), overlapping=True)
-    return offers.with_columns(value=found.list.unique()).explode("value")
-
-
-def _stands_alone(value: str, text: str) -> bool:
-    start = text.find(value)
-    while start >= 0:
-        end = start + len(value)
-        if text[start - 1 : start] not in _WORD_CHARACTERS and text[end : end + 1] not in _WORD_CHARACTERS:
-            return True
-        start = text.find(value, start + 1)
-    return False
