@@ -175,8 +175,8 @@ if __name__ == "__main__":
     sets = {
         "banking77 test": banking77(options.data, "test.csv"),
         "banking77 train (tuned on)": banking77(options.data, "train.csv.gz"),
-        "ha-intents-zh held out": ha_intents(options.data, is_tuning=False),
-        "ha-intents-zh (tuned on)": ha_intents(options.data, is_tuning=True),
+        "ha-intents-zh half B": ha_intents(options.data, is_tuning=False),
+        "ha-intents-zh half A (tuned on)": ha_intents(options.data, is_tuning=True),
     }
     for name, labelled in sets.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -29,6 +29,8 @@ def with_groups(wordings: pl.DataFrame) -> pl.DataFrame:
 
 
 def group_ids(texts: pl.Series) -> pl.Series:
+    if texts.is_empty():
+        return texts
     return with_groups(texts.to_frame("text").select(wording=signatures.wording(pl.col("text"))))["group_id"]
 
 
