@@ -1,7 +1,7 @@
 import gzip
 import io
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -219,3 +219,10 @@ def test_a_bare_id_is_the_sample_only_where_a_set_is_named_and_nothing_else_link
     run = {"id": "s", "answer": "a", "span_id": "1", "attributes": {}}
     assert load([run], is_for_a_set=True)["sample_id"] == ["s"]
     assert load([run])["sample_id"] == load([run | {"query": "q"}], is_for_a_set=True)["sample_id"] == [None]
+
+
+def test_bytes_and_durations_in_a_frame(load):
+    frame = pl.DataFrame(
+        {"answer": ["好".encode()], "run_id": [b"\xff\x01"], "latency_ms": [timedelta(seconds=1.5)]}
+    )
+    assert load(frame).frame.select("answer", "run_id", "latency_ms").rows() == [("好", "ff01", 1500)]

@@ -19,6 +19,7 @@ _USAGE_PATHS = (
     "generations.0.0.message.kwargs.usage_metadata",
 )
 _MAX_WRAPPERS = 6
+_REMARK = {"role": "assistant", "content": "…"}
 
 
 def input_events(value: Any, depth: int = 0) -> list[Event]:
@@ -85,19 +86,26 @@ def _listed_output(items: list[Record]) -> list[Event]:
         ]
     if items[0].get("type") in ("text", "tool_use", "thinking", "tool-call", "tool_call"):
         return _events([{"role": "assistant", "content": items}])
-    are_candidates = all(item.get("finish_reason") for item in items)
+    are_candidates = len(items) > 1 and all(item.get("finish_reason") for item in items)
     return _events(items[:1] if are_candidates else items)
 
 
 def _without_history(messages: list[Any]) -> list[Any]:
     """Each request repeats the ones before, so reading them all would take time by the square."""
-    roles = [message.get("role") if type(message) is dict else None for message in messages]
-    if len(roles) < 3 or "assistant" not in roles or None in roles:
+    questions = []
+    new_from = 0
+    for position, message in enumerate(messages):
+        role = message.get("role") if type(message) is dict else None
+        if role == "assistant":
+            new_from = position + 1
+        elif role == "user":
+            questions.append(position)
+        elif role is None:
+            return messages
+    if not new_from:
         return messages
-    last = len(roles) - roles[::-1].index("assistant")
-    questions = [message for message, role in zip(messages[:last], roles, strict=False) if role == "user"]
     # A remark stands for all that the model said, and keeps earlier results apart from new ones.
-    return [*questions, {"role": "assistant", "content": "…"}, *messages[last:]]
+    return [*(messages[at] for at in questions if at < new_from), _REMARK, *messages[new_from:]]
 
 
 def _pairs(pairs: list[Any]) -> list[Record]:

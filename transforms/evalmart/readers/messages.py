@@ -236,5 +236,7 @@ def _is_text_block(block: Any) -> bool:
 
 
 def _id(holder: Record, *keys: str) -> str | None:
-    value = first_of(holder, *keys)
-    return None if value is None else str(value).strip() or None
+    for key in keys:
+        if key in holder and holder[key] is not None:
+            return str(holder[key]).strip() or None
+    return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -69,7 +69,7 @@ class Table:
         if isinstance(self.content, dict) or not self.content:
             yield self
             return
-        step = min(BATCH_ROWS, _BATCH_CELLS // max(1, len(set().union(*self.content))) + 1)
+        step = min(BATCH_ROWS, _BATCH_CELLS // max(1, len(self.names())) + 1)
         for start in range(0, len(self.content), step):
             part = slice(start, start + step)
             problems = [] if start else self.problems
@@ -77,13 +77,13 @@ class Table:
 
 
 def keys_of(records: Iterable[Record]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(records)))
+    return list(dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records)))))
 
 
 def columns_of(records: list[Record]) -> dict[str, Cells]:
     names = keys_of(records)
     check_width(len(names))
-    return {name: [record.get(name) for record in records] for name in names}
+    return {name: list(map(dict.get, records, repeat(name))) for name in names}
 
 
 def check_width(count: int) -> None:

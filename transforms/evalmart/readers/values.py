@@ -60,7 +60,7 @@ def parse_nested(text: str) -> Any:
 
 def decoded(value: Any) -> Any:
     """The list or object that a text spells out; anything else as it is."""
-    if type(value) is str and value.lstrip()[:1] in ("[", "{"):
+    if type(value) is str and value.lstrip().startswith(("[", "{")):
         try:
             return parse_nested(value)
         except BadValueError:

@@ -22,9 +22,11 @@ def flat(cells: Cells) -> pl.Series:
     if isinstance(cells, pl.Series):
         if cells.dtype.is_nested():
             return _encoded(cells)
-        return (
-            cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum, pl.Binary, pl.Null) else cells
-        )
+        if cells.dtype == pl.Duration:
+            return cells.dt.total_microseconds() / 1000
+        if cells.dtype == pl.Binary:
+            return _from_bytes(cells)
+        return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum, pl.Null) else cells
     types = set(map(type, cells)) - {type(None)}
     if len(types) == 1 and (dtype := _PLAIN.get(next(iter(types)))):
         try:
@@ -32,6 +34,14 @@ def flat(cells: Cells) -> pl.Series:
         except (OverflowError, TypeError):
             pass  # Integers too long for a column are kept as text.
     return pl.Series([value if type(value) is str else _spelled(value) for value in cells], dtype=pl.String)
+
+
+def _from_bytes(cells: pl.Series) -> pl.Series:
+    """Some writers store text as bytes, and others ids."""
+    try:
+        return cells.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        return cells.bin.encode("hex")
 
 
 def _spelled(value: Any) -> str | None:

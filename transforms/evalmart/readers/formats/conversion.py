@@ -19,39 +19,35 @@ _WRONG_SHAPE = "does not have the shape of this format; check the export, or nam
 def expanded(tables: Iterable[Table], records_in: Callable[[Record], Iterable[Record]]) -> Iterator[Table]:
     """The records inside each record. In a file that is one JSON value they are numbered from 1."""
     count = 0
-    for table in tables:
-        rows: list[int] = []
-        records: list[Record] = []
-        problems = list(table.problems)
-        for row, record in table.numbered():
-            try:
-                inner = list(records_in(record))
-            except _MISSHAPEN as error:
-                problems.append(Problem(row, None, _reason(error)))
-                continue
-            rows += range(count + 1, count + 1 + len(inner)) if table.is_document else [row] * len(inner)
-            records += inner
-            count += len(inner)
-        yield replace(table, rows=rows, content=records, problems=problems)
+    for table in (_replaced(whole, records_in) for whole in tables):
+        numbers = list(range(count + 1, count + 1 + len(table.rows)))
+        count += len(numbers)
+        yield replace(table, rows=numbers) if table.is_document else table
 
 
 def converted(tables: Iterable[Table], convert: Callable[[Record], Record | None]) -> Iterator[Table]:
     """A row for each record, or none. A mapping can still reach into the record."""
-    for table in tables:
-        rows: list[int] = []
-        records: list[Record] = []
-        problems = list(table.problems)
-        for row, record in table.numbered():
-            try:
-                new = convert(record)
-            except _MISSHAPEN as error:
-                problems.append(Problem(row, None, _reason(error)))
-                continue
-            if new is not None:
-                new.setdefault(ORIGINAL, record)
-                rows.append(row)
-                records.append(new)
-        yield replace(table, rows=rows, content=records, problems=problems)
+
+    def rows_of(record: Record) -> list[Record]:
+        if (row := convert(record)) is None:
+            return []
+        row.setdefault(ORIGINAL, record)
+        return [row]
+
+    return (_replaced(table, rows_of) for table in tables)
+
+
+def _replaced(table: Table, replacements: Callable[[Record], Iterable[Record]]) -> Table:
+    rows: list[int] = []
+    records: list[Record] = []
+    problems = list(table.problems)
+    for row, record in table.numbered():
+        try:
+            records += (new := list(replacements(record)))
+            rows += [row] * len(new)
+        except _MISSHAPEN as error:
+            problems.append(Problem(row, None, _reason(error)))
+    return replace(table, rows=rows, content=records, problems=problems)
 
 
 def _reason(error: Exception) -> str:

@@ -37,7 +37,7 @@ def meanings_of(attributes: Record) -> tuple[Record, Record]:
 
 
 def kind_of(name: Any) -> str | None:
-    return _kinds().get(name.strip('"').lower()) if type(name) is str else None
+    return _kinds().get(name) or _kinds().get(name.strip('"').lower()) if type(name) is str else None
 
 
 def flattened(attributes: Record, prefix: str = "") -> Record:

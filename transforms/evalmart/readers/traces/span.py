@@ -236,7 +236,8 @@ def _passage(document: Any) -> Record:
 
 def _add_exchange(found: Record, row: Record) -> None:
     if "input" in found or "listed input" in found:
-        sent = input_events(found.get("listed input")) or input_events(unquoted(found.get("input")))
+        sent = input_events(found["listed input"]) if "listed input" in found else []
+        sent = sent or input_events(unquoted(found.get("input")))
         for event in reversed(sent):
             if type(event) is Question:
                 row["query"] = event.text
@@ -270,7 +271,9 @@ def _add_exchange(found: Record, row: Record) -> None:
 
 def _add_output(found: Record, row: Record) -> None:
     output = unquoted(found.get("output"))
-    events = output_events(found.get("listed output")) or output_events(output)
+    events = (output_events(found["listed output"]) if "listed output" in found else []) or output_events(
+        output
+    )
     if not events:
         # An answer in the team's own JSON. Inside a chain, such a value is only the state passed along.
         is_whole = row["kind"] == "model" or not row["parent_id"]
