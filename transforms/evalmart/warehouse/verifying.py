@@ -46,7 +46,8 @@ def _remedy(snapshot: Snapshot, table: str, part: str) -> str:
 
 
 def _disagreements(snapshot: Snapshot) -> Iterator[Damage]:
-    for name, version in snapshot.read("set_versions", columns=["set_name", "set_version"]).rows():
+    versions = snapshot.read("set_versions").filter(pl.col("sample_count") > 0)
+    for name, version in versions["set_name", "set_version"].rows():
         if f"{name}@{version}" not in snapshot.parts("samples"):
             yield Damage("samples", f"the manifest lists no samples for {name}@{version}", _RESTORE)
     for segment in snapshot.segments():
