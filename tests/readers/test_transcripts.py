@@ -220,7 +220,7 @@ def test_anthropic_usage_gains_its_cached_tokens_and_its_prompt_is_no_version(lo
 
 
 def test_a_table_of_messages_is_grouped_by_conversation(load):
-    text = "会话ID,role,content\na,用户,q1\nb,user,q2\nb,assistant,a2\na,客服,a1\n"
+    text = "会话ID,Role,内容\na,用户,q1\nb,user,q2\nb,assistant,a2\na,客服,a1\n"
     assert load(text, "record").frame.select("session_id", "query", "answer").rows() == [
         ("a", "q1", "a1"),
         ("b", "q2", "a2"),
@@ -257,3 +257,7 @@ def test_messages_as_input_with_plain_text_as_output(load):
     assert load([{"input": [user("q")], "output": "a"}]).frame.select("query", "answer").rows() == [
         ("q", "a")
     ]
+
+
+def test_a_ticket_that_names_its_askers_role_is_no_message(load):
+    assert load("role,question\nuser,a\nuser,b\n", "record")["query"] == ["a", "b"]

@@ -1,16 +1,16 @@
-"""Logs of a model API's requests and responses, and tables with a message in each row."""
+"""Logs of a model API's requests and responses."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from evalmart.readers.exchange import output_events, usage_of
-from evalmart.readers.fields.naming import ORIGINAL, name_columns
+from evalmart.readers.fields.naming import ORIGINAL
 from evalmart.readers.formats.conversion import converted, without
-from evalmart.readers.messages import Call, Event, Question, Result, Say, events_of, role_of
+from evalmart.readers.messages import Call, Event, Question, Result, Say, events_of
 from evalmart.readers.options import ReadOptions
-from evalmart.readers.table import BATCH_ROWS, Problem, Record, Table, values_of
+from evalmart.readers.table import Record, Table
 from evalmart.readers.transcript import transcript_of
 from evalmart.readers.values import as_record, as_records, as_text, dig, first_of, json_text
 
@@ -29,7 +29,6 @@ _API_KEYS = (
     ),
     *("created", "created_at", "method", "url", "error"),
 )
-_MESSAGE_KEYS = ("role", "speaker", "type", "content", "text", "parts", "tool_calls", "tool_call_id")
 _RUN_KEYS = ("eval_id", "sample_id", "custom_id", "variant", "trial", "session_id")
 
 
@@ -39,15 +38,6 @@ def is_api_log(record: Record) -> bool:
     is_ours = not {"sample_id", "query", "answer", "calls"}.isdisjoint(record)
     has_items = any("role" in item for item in as_records(record.get("input")))
     return has_items or ("model" in record and not is_ours and bool(as_records(record.get("messages"))))
-
-
-def is_message(record: Record) -> bool:
-    has_role = (
-        "role" in record
-        or "speaker" in record
-        or ("content" in record and record.get("type") in ("human", "ai"))
-    )
-    return has_role and role_of(record) is not None and "query" not in record
 
 
 def _is_request(body: Record) -> bool:
@@ -193,27 +183,3 @@ def _digests(events: list[Event], identity: int) -> list[int]:
 
 def _sum(one: int | None, other: int | None) -> int | None:
     return other if one is None else one + (other or 0)
-
-
-def message_rows(tables: Iterable[Table], kind: str, options: ReadOptions) -> Iterator[Table]:
-    """Messages with the same session or sample are one transcript, and so is a file that names neither."""
-    keys = ["session_id", "sample_id", "variant", "trial"]
-    started: dict[tuple[Any, ...], tuple[int, Record]] = {}
-    for table in tables:
-        named = name_columns(table.columns(), keys, kind, options.mapping)
-        ids = [map(as_text, values_of(cells)) for cells in named.fields.values()]
-        going_on = set()
-        problems = list(table.problems)
-        for (row, message), *parts in zip(table.numbered(), *ids, strict=True):
-            going_on.add(key := tuple(parts))
-            if key not in started:
-                started[key] = row, without(message, _MESSAGE_KEYS) | {"messages": []}
-            if len(messages := started[key][1]["messages"]) < BATCH_ROWS:
-                messages.append(message)
-            else:
-                problems.append(
-                    Problem(row, None, f"is past the limit of {BATCH_ROWS:,} messages; map a session_id")
-                )
-        ended = [started.pop(key) for key in list(started) if key not in going_on]
-        yield replace(table, rows=[row for row, _ in ended], content=[r for _, r in ended], problems=problems)
-    yield Table([row for row, _ in started.values()], [record for _, record in started.values()])

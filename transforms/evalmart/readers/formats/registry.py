@@ -8,6 +8,7 @@ from evalmart.core.errors import UnreadableFileError
 from evalmart.readers.formats import adk, chat, deepeval, inspect_logs, langsmith_examples, promptfoo, ragas
 from evalmart.readers.formats.conversion import expanded
 from evalmart.readers.formats.layouts import OWN_CONTENT, unwrapper
+from evalmart.readers.formats.message_rows import is_message, message_rows
 from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Problem, Record, Table
 from evalmart.readers.traces import langfuse, langsmith, otel
@@ -39,7 +40,7 @@ _FORMATS = [
     Format("adk", ("sample",), adk.is_adk, adk.adk_rows),
     Format("langsmith", ("sample",), langsmith_examples.is_example, langsmith_examples.example_rows),
     Format("chat", TRANSCRIPT_KINDS, chat.is_api_log, chat.api_log_rows),
-    Format("messages", TRANSCRIPT_KINDS, chat.is_message, chat.message_rows),
+    Format("messages", TRANSCRIPT_KINDS, is_message, message_rows),
 ]
 FORMAT_NAMES = list(dict.fromkeys(format.name for format in _FORMATS))
 # What people will also try: the kind of file, which its content tells, and the name of a provider.
