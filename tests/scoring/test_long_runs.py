@@ -30,7 +30,7 @@ def test_a_cycling_agent_is_scored_exactly(period):
 
 
 def test_an_agent_that_cycles_backwards_is_scored_exactly():
-    # Five passes give four steps forward for each step back: 20 steps need at least 4 stretches.
+    # Steps in order need a pass each, so five passes hold 20 steps only if they start over three times.
     run = judge(steps(range(20)), calls(19 - n % 20 for n in range(100)))
     assert (run.is_exact, run.penalty) == (True, 3 + 80 * 0.5)
 

@@ -30,10 +30,12 @@ def test_each_case_gives_its_deviations_and_penalty(cases):
     assert outcomes(cases, scores.runs, kinds) == expected(cases)
 
 
-def test_the_cases_give_the_same_through_the_api(cases, tmp_path):
+@pytest.mark.parametrize("is_file", [True, False])
+def test_the_cases_give_the_same_through_the_api(cases, tmp_path, is_file):
     samples = [{"sample_id": case["case"], **case["sample"]} for case in cases]
     runs = [{"sample_id": case["case"], **case["run"]} for case in cases]
-    samples, runs = write_jsonl(tmp_path / "s.jsonl", samples), write_jsonl(tmp_path / "r.jsonl", runs)
+    if is_file:
+        samples, runs = write_jsonl(tmp_path / "s.jsonl", samples), write_jsonl(tmp_path / "r.jsonl", runs)
     scores = evalmart.score(samples, runs)
     kinds = [scores.deviations.filter(sample_id=case["case"])["kind"] for case in cases]
     assert outcomes(cases, scores.run_scores, kinds) == expected(cases)

@@ -39,8 +39,6 @@ class Attempts:
         self.pair_call = self.move_call[self.pair_move]
         self.pair_attempt = self.move_attempt[self.pair_move]
         self.pair_slot = self.slots[self.pair_attempt] + plan.step_index[self.pair_step]
-        self.move_lead = np.full(self.move_count, NONE)
-        self.move_lead[self.pair_move] = self.slot_lead[self.pair_slot]
 
     def sibling(self, slots: Ints, steps: Ints) -> Ints:
         """The slot of another step in the same attempt."""

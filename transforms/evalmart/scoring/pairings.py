@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from itertools import chain, pairwise, starmap
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ from evalmart.scoring.order import UNPAIRED
 from evalmart.scoring.prices import Prices
 from evalmart.scoring.search import best_pairing
 from evalmart.scoring.table import Table
+
+# Solving is Python, so threads gain nothing by doing it at once, and in turn they share their solutions.
+_SOLVING = Lock()
 
 
 class Solution(NamedTuple):
@@ -31,10 +35,11 @@ class Pairings:
         tables = _Tables(attempts, prices)
         keys = tables.keys()
         examples, kind = distinct(keys)
-        found = [known.get(key) for key in keys[examples].tolist()]
-        solved = tables.solve(examples[[solution is None for solution in found]])
-        solutions = [solution or next(solved) for solution in found]
-        known.update(zip(keys[examples].tolist(), solutions, strict=True))
+        with _SOLVING:
+            found = [known.get(key) for key in keys[examples].tolist()]
+            solved = tables.solve(examples[[solution is None for solution in found]])
+            solutions = [solution or next(solved) for solution in found]
+            known.update(zip(keys[examples].tolist(), solutions, strict=True))
 
         rows = expand(offsets(np.diff(attempts.slots)[examples]), kind)[1]
         packed = np.frombuffer(b"".join(solution.steps for solution in solutions), np.intc)

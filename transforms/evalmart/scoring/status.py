@@ -21,7 +21,8 @@ def call_status(settings: ScoringSettings) -> pl.Expr:
     has_error_field = ~parsed(result.str.contains('"error"', literal=True), "$.error").is_in(_NO_ERROR)
     text = pl.coalesce(parsed(result.str.starts_with('"'), "$"), result)
     matches = text.str.contains(settings.error_pattern)
-    is_error_text = matches & parsed(matches & result.str.contains(r"^\s*[\[{]"), "$").is_null()
+    may_be_json = pl.when(matches).then(result).str.contains(r"^\s*[\[{]")
+    is_error_text = matches & parsed(may_be_json, "$").is_null()
     inferred = (
         pl.when(has_error_field | is_error_text)
         .then(pl.lit("error"))
