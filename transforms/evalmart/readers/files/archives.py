@@ -3,12 +3,12 @@
 import gzip
 import os
 import re
+import shutil
 import struct
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
 from typing import IO, Any
 
 from evalmart.core.errors import UnreadableFileError
@@ -25,14 +25,22 @@ _SAMPLES_A_TABLE = 200
 
 @contextmanager
 def gunzipped(stream: IO[bytes], settings: ReadingSettings) -> Iterator[IO[bytes]]:
+    """Unpacking first finds damage before any row is read. The copy has no name, so none is left behind."""
     with gzip.GzipFile(fileobj=stream, mode="rb") as packed, tempfile.TemporaryFile() as copy:
-        yield _copied(packed, copy, os.fstat(stream.fileno()).st_size, settings)
+        while block := packed.read(MB):
+            copy.write(block)
+            _check_size(copy.tell(), stream.tell(), settings)
+        copy.seek(0)
+        yield copy
 
 
 @contextmanager
-def unzipped(archive: zipfile.ZipFile, name: str, settings: ReadingSettings) -> Iterator[IO[bytes]]:
+def unzipped(archive: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
+    """A member gives no more than the size that it declares, which `checked_members` has checked."""
     with open_member(archive, name) as packed, tempfile.TemporaryFile() as copy:
-        yield _copied(packed, copy, archive.getinfo(name).compress_size, settings)
+        shutil.copyfileobj(packed, copy)
+        copy.seek(0)
+        yield copy
 
 
 def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
@@ -88,17 +96,6 @@ def _zstandard_member(stream: IO[bytes], info: zipfile.ZipInfo) -> bytes:
     stream.seek(sum(struct.unpack("<HH", stream.read(4))), os.SEEK_CUR)
     packed = pa.BufferReader(stream.read(info.compress_size))
     return bytes(pa.CompressedInputStream(packed, "zstd").read(info.file_size))
-
-
-def _copied(
-    packed: IO[bytes] | BufferedIOBase, copy: IO[bytes], packed_size: int, settings: ReadingSettings
-) -> IO[bytes]:
-    """Unpacking first finds damage before any row is read. The copy has no name, so none is left behind."""
-    while block := packed.read(MB):
-        copy.write(block)
-        _check_size(copy.tell(), packed_size, settings)
-    copy.seek(0)
-    return copy
 
 
 def _check_size(unpacked: int, packed: int, settings: ReadingSettings) -> None:

@@ -19,13 +19,14 @@ from evalmart.readers.options import ReadOptions
 from evalmart.readers.table import Table
 
 _SUPPORTED = "Parquet, JSON Lines, JSON, CSV or xlsx"
+_BUFFER_BYTES = 1 << 16
 _XLS = b"\xd0\xcf\x11\xe0"
 
 
 def file_tables(path: Path, headers: frozenset[str], options: ReadOptions) -> Iterator[Table]:
     """`headers` are the folded names by which a spreadsheet's header row is found."""
     try:
-        with path.open("rb") as stream:
+        with path.open("rb", buffering=_BUFFER_BYTES) as stream:
             yield from _tables(stream, path.name.lower(), headers, options, layers=2)
     except (EOFError, NotImplementedError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile):
         raise UnreadableFileError(
@@ -83,7 +84,7 @@ def _archive_tables(
         elif any(name.startswith(("_journal/", "header.json")) for name in members):
             yield from archives.inspect_tables(archive, stream, options.settings)
         elif len(members) == 1:
-            with archives.unzipped(archive, members[0], options.settings) as inner:
+            with archives.unzipped(archive, members[0]) as inner:
                 yield from _tables(inner, members[0].lower(), headers, options, layers - 1)
         else:
             raise UnreadableFileError(
