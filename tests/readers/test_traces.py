@@ -307,3 +307,83 @@ def test_a_span_that_cannot_be_read_costs_only_itself(load):
         ]
     )
     assert (loaded["answer"], [row for row, _, _ in loaded.rejected]) == (["a"], [1, 2, 3])
+
+
+def test_content_in_the_older_span_events(load):
+    def with_events(holder, **events):
+        listed = [
+            {"name": f"gen_ai.{name.replace('_', '.')}", "attributes": pairs(one)}
+            for name, one in events.items()
+        ]
+        return holder | {"events": listed}
+
+    use = [{"toolUse": {"toolUseId": "c", "name": "order", "input": {"no": 7}}}]
+    spans = [
+        with_events(root(), user_message={"content": [{"text": "q"}]}, choice={"message": "a"}),
+        with_events(model("m", 1, 2), user_message={"content": [{"text": "q"}]}, choice={"message": use}),
+        with_events(
+            tool("order", 3, 4, call_id="c"),
+            tool_message={"content": {"no": 7}},
+            choice={"message": [{"text": "sent"}]},
+        ),
+    ]
+    run = load([envelope(*spans)]).only
+    assert (run["query"], run["answer"], calls_of(run)) == ("q", "a", [(1, "order", {"no": 7}, "sent")])
+
+
+def test_messages_spread_over_indexed_prompt_keys(load):
+    asked = {"llm.request.type": "chat", "gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": "q"}
+    call = {
+        f"gen_ai.completion.0.tool_calls.0.{key}": value
+        for key, value in (("id", "c"), ("name", "order"), ("arguments", {"no": 7}))
+    }
+    reply = {
+        f"gen_ai.prompt.1.{key}": value
+        for key, value in (("role", "tool"), ("tool_call_id", "c"), ("content", "sent"))
+    }
+    spans = [
+        span("m1", 1, 2, asked | call),
+        span("m2", 3, 4, asked | reply | {"gen_ai.completion.0.content": "a"}),
+    ]
+    run = load([envelope(*spans)]).only
+    assert (run["query"], run["answer"], calls_of(run)) == ("q", "a", [(1, "order", {"no": 7}, "sent")])
+
+
+def test_spans_as_the_python_sdk_prints_them(load):
+    def printed(name, nanosecond, attributes):
+        time = f"2026-03-25T06:30:00.00000000{nanosecond}Z"
+        context = {"trace_id": f"0x{10:032X}", "span_id": f"0x{nanosecond:016x}"}
+        return {
+            "name": name,
+            "context": context,
+            "start_time": time,
+            "end_time": time,
+            "attributes": attributes,
+        }
+
+    spans = [
+        printed(f"execute_tool {name}", at, {"gen_ai.operation.name": "execute_tool"})
+        for name, at in (("b", 2), ("a", 1))
+    ]
+    run = load("\n".join(json.dumps(one, indent=4) for one in spans), name="console.txt").only
+    assert (run["run_id"], calls_of(run)) == (f"{10:032x}", [(1, "a", None, None), (2, "b", None, None)])
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"id": "c", "name": "order", "response": {"state": "sent"}},
+        {"type": "tool", "data": {"content": '{"state":"sent"}', "tool_call_id": "c"}},
+        {
+            "content": '{"state":"sent"}',
+            "tool_name": "order",
+            "raw_input": {},
+            "raw_output": "x",
+            "is_error": False,
+        },
+    ],
+    ids=["ADK", "LangChain", "LlamaIndex"],
+)
+def test_a_tools_output_loses_its_frameworks_wrapping(load, output):
+    attributes = {"openinference.span.kind": "TOOL", "tool.name": "order", "output.value": output}
+    assert load([envelope(span("t", 1, 2, attributes))]).only["calls"][0]["result"] == '{"state":"sent"}'

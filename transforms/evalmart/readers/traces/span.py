@@ -203,10 +203,13 @@ def add_tool_output(output: Any, row: Record, is_langchain: bool) -> None:
     holder = as_record(result)
     inner = holder["output"] if holder.keys() == {"output"} else holder
     message = unwrapped(as_record(inner))
-    if "tool_call_id" in message and "content" in message:
-        result, row["call_id"] = message["content"], as_text(message["tool_call_id"])
-        if message.get("status") == "error":
+    if "content" in message and ("tool_call_id" in message or "raw_output" in message):
+        result = message["content"]
+        row["call_id"] = as_text(message.get("tool_call_id")) or row.get("call_id")
+        if message.get("status") == "error" or message.get("is_error"):
             row["error"] = row["error"] or "error"
+    elif holder.keys() == {"id", "name", "response"}:
+        result = holder["response"]
     elif is_langchain and inner is not holder:
         result = inner
     row["result"] = as_text(result)
@@ -271,9 +274,8 @@ def _add_exchange(found: Record, row: Record) -> None:
 
 def _add_output(found: Record, row: Record) -> None:
     output = unquoted(found.get("output"))
-    events = (output_events(found["listed output"]) if "listed output" in found else []) or output_events(
-        output
-    )
+    listed = [{"role": "assistant"} | message for message in found.get("listed output", ())]
+    events = (listed and output_events(listed)) or output_events(output)
     if not events:
         # An answer in the team's own JSON. Inside a chain, such a value is only the state passed along.
         is_whole = row["kind"] == "model" or not row["parent_id"]
