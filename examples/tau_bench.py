@@ -39,11 +39,6 @@ def convert(file):
     return samples, runs
 
 
-def write_jsonl(rows, path):
-    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
-    return path
-
-
 def _tau(records):
     tasks = {}
     for record in records:
@@ -111,4 +106,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     for name, rows in zip(("samples", "runs"), convert(options.file), strict=True):
-        print(write_jsonl(rows, options.folder / f"{name}.jsonl"), len(rows))
+        lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        (options.folder / f"{name}.jsonl").write_text(lines, encoding="utf-8")
+        print(f"Wrote {len(rows)} {name} to {options.folder / name}.jsonl")

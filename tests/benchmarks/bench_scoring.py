@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+from examples.tau_bench import convert
 from tests.benchmarks import peers
 from tests.benchmarks.harness import Measurement, timed, timed_python
 from tests.benchmarks.workload import write_workload
@@ -79,10 +80,8 @@ def _stuck(count, seed):
 
 
 def _real_runs(public_data, count, folder):
-    from examples.tau_bench import convert, write_jsonl
-
     samples, runs = convert(public_data / "tau-bench" / "gpt-4o-airline.json.gz")
     frame = pl.DataFrame(runs, infer_schema_length=None)
     frame = frame[pl.int_range(count, eager=True) % len(runs)].with_columns(trial=pl.int_range(count))
     frame.write_parquet(folder / "tau.parquet")
-    return write_jsonl(samples, folder / "tau_samples.jsonl"), folder / "tau.parquet"
+    return samples, folder / "tau.parquet"

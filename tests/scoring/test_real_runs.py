@@ -1,13 +1,14 @@
 import polars as pl
 import pytest
-from examples.tau_bench import convert, write_jsonl
+from examples.tau_bench import convert
+from tests.support import write_jsonl
 
 import evalmart
 
 
 def score(file, folder):
     samples, runs = convert(file)
-    scores = evalmart.score(write_jsonl(samples, folder / "s.jsonl"), write_jsonl(runs, folder / "r.jsonl"))
+    scores = evalmart.score(write_jsonl(folder / "s.jsonl", samples), write_jsonl(folder / "r.jsonl", runs))
     assert scores.run_scores.height == len(runs)
     return scores.run_scores
 
@@ -25,9 +26,9 @@ def test_the_process_verdict_mostly_agrees_with_the_benchmark(public_data, tmp_p
 def test_rewards_as_grades_give_the_published_pass_rates(public_data, tmp_path, workspace):
     samples, runs = convert(public_data / "tau-bench" / "gpt-4o-airline.json.gz")
     workspace.import_set(
-        "airline", write_jsonl([{**s, "paths": None} for s in samples], tmp_path / "s.jsonl")
+        "airline", write_jsonl(tmp_path / "s.jsonl", [{**s, "paths": None} for s in samples])
     )
-    workspace.ingest("runs", write_jsonl(runs, tmp_path / "gpt-4o.jsonl"))
+    workspace.ingest("runs", write_jsonl(tmp_path / "gpt-4o.jsonl", runs))
     [rates] = workspace.sql(
         "select pass_hat_1, pass_hat_2, pass_hat_3, pass_hat_4 from metrics_overall"
     ).rows()

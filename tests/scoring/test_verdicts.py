@@ -161,3 +161,13 @@ def test_step_counts_are_the_parts_of_the_process_metrics():
     assert (run.argument_checked_step_count, run.argument_ok_step_count) == (4, 3)
     assert run.calls["is_required_step"].to_list() == [True, True, True, True, False]
     assert run.process_failure_types == ["unrecovered_error", "wrong_route", "argument_error", "wrong_order"]
+
+
+def test_details_say_why_a_call_counted_against_the_run():
+    made = [failed("auth"), call("web", {"q": 1}), call("web", {"q": 1}), call("drop", None)]
+    assert judge(CHAIN[:1], made, guarded_tools=["drop"]).details == [
+        "expected auth to succeed, got status timeout and the result timed out",
+        'web has no step in the path; its arguments were {"q": 1}',
+        'web repeats another call, with the same arguments and result; its arguments were {"q": 1}',
+        "drop is guarded, and the path has no step for it",
+    ]

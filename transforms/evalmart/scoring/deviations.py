@@ -96,12 +96,15 @@ def _step_deviations(verdicts: Verdicts) -> Iterator[tuple[str, pl.DataFrame, pl
     slots = faults["unrecovered_error"]
     call = call_of(slots)
     ending = pl.concat_str(
-        "status", shortened(pl.col("result")).replace("", None), separator=": ", ignore_nulls=True
+        "status",
+        shortened(pl.col("result")).replace("", None),
+        separator=" and the result ",
+        ignore_nulls=True,
     )
     yield (
         "unrecovered_error",
         rows(slots, call, status=calls.status.gather(call), result=calls.result.gather(call)),
-        pl.format("expected {} to succeed, got {}", "tool", ending),
+        pl.format("expected {} to succeed, got status {}", "tool", ending),
     )
 
     slots = faults["wrong_order"]

@@ -24,8 +24,8 @@ from evalmart.scoring.verdicts import Verdicts
 # Raise this when a change to the rules makes stored scores out of date.
 RULES_VERSION = 1
 
-# A batch holds about this many steps and pairs, which bounds the memory that it needs.
-_BATCH_ROWS = 1_000_000
+# The threads together hold about this many steps and pairs, which bounds the memory that they need.
+_ROWS_AT_ONCE = 1_500_000
 _LEAST_ROWS_TO_SHARE = 50_000
 _THREADS = min(pl.thread_pool_size(), 4)
 _SOLUTIONS_KEPT = 100_000
@@ -95,7 +95,7 @@ def _batches(plan: Plan, run_sample: Ints, call_count: Ints) -> list[tuple[int, 
     rows = np.cumsum(1 + steps[run_sample] + call_count * pairs_per_call[run_sample])
     total = rows.max(initial=1)
     # Equal batches, and as many for each thread.
-    count = math.ceil(total / (_BATCH_ROWS * _THREADS)) * _THREADS if total > _LEAST_ROWS_TO_SHARE else 1
+    count = math.ceil(total / _ROWS_AT_ONCE) * _THREADS if total > _LEAST_ROWS_TO_SHARE else 1
     starts = np.flatnonzero(np.diff(np.ceil(rows / total * count))) + 1
     return list(pairwise([0, *starts.tolist(), len(run_sample)]))
 

@@ -45,9 +45,8 @@ class Pairings:
         packed = np.frombuffer(b"".join(solution.steps for solution in solutions), np.intc)
         call, ran_before, stand_in, threshold, may_come_first = packed.reshape(-1, 5).T
         self.is_exact = np.array([solution.is_exact for solution in solutions], np.bool_)[kind]
-        self.runs_ahead = np.array([solution.runs_ahead_of_critical for solution in solutions], np.bool_)[
-            kind
-        ]
+        runs_ahead = [solution.runs_ahead_of_critical for solution in solutions]
+        self.runs_ahead = np.array(runs_ahead, np.bool_)[kind]
         self.slot_move = _shifted(call[rows], attempts.moves, attempts.slot_attempt)
         self.slot_stand_in = _shifted(stand_in[rows], attempts.moves, attempts.slot_attempt)
         self.slot_ran_before = _shifted(ran_before[rows], attempts.slots, attempts.slot_attempt)
