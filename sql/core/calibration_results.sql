@@ -1,29 +1,22 @@
 -- One row per attempt of a person at a calibration batch. An item left blank is neither right nor wrong.
-with known as (
-    select batch, item_key, arg_max(label, annotation_number) as known_label
-    from annotations
-    where stage = 'answer_key'
-    group by batch, item_key
-),
-
-sizes as (
+with sizes as (
     select batch, count(*) as item_count
-    from known
+    from known_answers
     group by batch
 ),
 
 attempts as (
     select
-        annotator,
+        given.annotator,
         batch,
-        min(annotation_number) as attempt_number,
-        max(annotated_at) as taken_at,
-        count(distinct item_key) filter (label <> known_label) as wrong_count,
+        min(given.annotation_number) as attempt_number,
+        max(given.annotated_at) as taken_at,
+        count(distinct item_key) filter (given.label <> known_answers.label) as wrong_count,
         count(distinct item_key) - wrong_count as correct_count,
-    from standing_annotations
-    inner join known using (batch, item_key)
-    where stage = 'calibration'
-    group by annotator, batch, coalesce(sheet_id, source_file)
+    from standing_annotations as given
+    inner join known_answers using (batch, item_key)
+    where given.stage = 'calibration'
+    group by given.annotator, batch, coalesce(given.sheet_id, given.source_file)
 )
 
 select

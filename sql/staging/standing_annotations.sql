@@ -3,4 +3,4 @@ select *
 from annotations
 qualify
     sheet_id is null
-    or annotation_number = max(annotation_number) over (partition by annotator, sheet_id, item_key, stage)
+    or annotation_number = max(annotation_number) over (partition by annotator, sheet_id, item_key, stage, batch)

@@ -1,0 +1,1 @@
+"""Review by people: workbooks out, labels and corrections in."""
