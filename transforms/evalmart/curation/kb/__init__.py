@@ -1,0 +1,1 @@
+"""Changes to the knowledge base, and the samples that they touch."""
