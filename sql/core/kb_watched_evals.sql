@@ -5,7 +5,7 @@ select
     eval_id,
     set_name,
     set_version,
-    evaluated_at >= changed_at as is_after,
+    last_run_at >= changed_at as is_after,
 from (select distinct change_id, changed_at from kb_changes) as changes
 inner join applied_settings as grace on grace.name = 'kb.grace_hours'
 inner join evals on evaluated_at < changed_at + to_seconds(3600 * grace.value) and kind = 'offline'

@@ -32,13 +32,21 @@ def decide(
     if decision == "retire":
         for (name,), of_set in chosen.group_by("set_name", maintain_order=True):
             set_status(transaction, name, of_set["sample_id"].to_list(), "retired")
-    last = transaction.read("kb_decisions")["decision_number"].last() or 0
     said = {"change_id": change_id, "decision": decision, **remarks}
-    rows = chosen.with_columns(
-        **{name: pl.lit(value, pl.String) for name, value in said.items()},
-        decided_at=transaction.now,
-        decision_number=pl.int_range(pl.len()) + last + 1,
-    )
+    return _record(transaction, chosen.with_columns(pl.lit(text, pl.String).alias(name) for name, text in said.items()))
+
+
+def keep_approved(transaction: Transaction, approvals: pl.DataFrame) -> int:
+    """Keep the samples that were approved in a change's workbook, and return how many were still open."""
+    key = contract("kb_impacts").key
+    still_open = transaction.read("kb_impacts").filter(state="open").select(*key, "doc_ids")
+    kept = approvals.select(*key, decided_by="annotator", note="comment", decision=pl.lit("keep"))
+    return _record(transaction, kept.join(still_open, on=key, maintain_order="left")).height
+
+
+def _record(transaction: Transaction, decisions: pl.DataFrame) -> pl.DataFrame:
+    last = transaction.read("kb_decisions")["decision_number"].last() or 0
+    rows = decisions.with_columns(decided_at=transaction.now, decision_number=pl.int_range(pl.len()) + last + 1)
     rows = contract("kb_decisions").conform(rows)
     transaction.append("kb_decisions", rows)
     return rows

@@ -5,6 +5,7 @@ import logging
 import polars as pl
 
 from evalmart.contracts import contract
+from evalmart.curation.kb.decisions import keep_approved
 from evalmart.curation.review import rows as label_rows
 from evalmart.curation.review.cells import differing_cells
 from evalmart.curation.review.corrections import IS_EDITED, correct_samples, decide_candidates
@@ -20,6 +21,7 @@ from evalmart.sets import store
 log = logging.getLogger(__name__)
 
 _IS_REVIEW = pl.col("stage").is_in(REVIEW_STAGES)
+_IS_OF_A_CHANGE = pl.col("change_id").is_not_null()
 _TEXTS = ["annotator", "label", "comment", "metric", "batch", "set_name", "guide_version"]
 
 
@@ -39,7 +41,7 @@ class AnnotationLoader(Loader):
         rows = self._unknown(rows, stored, outcome)
         if rows.height:
             rows = self._permitted(label_rows.with_items(self.transaction, rows, outcome), stored, outcome)
-            labels = self._acted_on(rows, outcome)
+            labels = self._acted_on(self._without_kept(rows, outcome), outcome)
             outcome.loaded += labels["source_row"].n_unique()
             self._store(labels.drop_nulls("label"), stored, outcome)
 
@@ -92,7 +94,7 @@ class AnnotationLoader(Loader):
             ~pl.col("row_hash").is_in(known.implode()),
         )
         outcome.ignored += rows.height - fresh.height
-        return fresh
+        return fresh.with_columns(mask(fresh.select("comment"), ["comment"], self.settings.masking))
 
     def _permitted(self, rows: pl.DataFrame, stored: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:
         work = pl.struct("annotator", "item_key")
@@ -107,7 +109,7 @@ class AnnotationLoader(Loader):
         if barred := rows.filter(is_barred)["annotator"].unique().sort().to_list():
             log.warning("Reviews by %s don't count until they pass a calibration batch.", ", ".join(barred))
         why = "has not passed a calibration batch, and so can't change a set"
-        return passing(rows, outcome, is_barred & (IS_EDITED | IS_CANDIDATE), "annotator", why)
+        return passing(rows, outcome, is_barred & (IS_EDITED | IS_CANDIDATE | _IS_OF_A_CHANGE), "annotator", why)
 
     def _is_barred(self) -> pl.Expr:
         tested = self.transaction.query("select annotator, admitted_at is not null as is_admitted from admissions")
@@ -115,6 +117,15 @@ class AnnotationLoader(Loader):
             dict(tested.rows()), default=not self.settings.review.requires_admission, return_dtype=pl.Boolean
         )
         return ~is_admitted
+
+    def _without_kept(self, rows: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:
+        """To find a sample still right after a change is no stage of its review."""
+        is_kept = _IS_OF_A_CHANGE & ~IS_EDITED & pl.col("label").eq_missing("approve")
+        if (approvals := rows.filter(is_kept)).height:
+            count = keep_approved(self.transaction, approvals)
+            outcome.loaded += count
+            outcome.ignored += approvals.height - count
+        return rows.filter(~is_kept)
 
     def _acted_on(self, rows: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:
         labels = [rows.filter(IS_RUN)]
@@ -133,6 +144,4 @@ class AnnotationLoader(Loader):
             item_key=item_keys(labels),
             annotation_number=pl.int_range(pl.len()) + (stored["annotation_number"].last() or 0) + 1,
         )
-        labels = contract("annotations").conform(labels)
-        masked = mask(labels.select("comment"), ["comment"], self.settings.masking)
-        self.transaction.append("annotations", labels.with_columns(masked))
+        self.transaction.append("annotations", contract("annotations").conform(labels))

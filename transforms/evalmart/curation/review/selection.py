@@ -8,6 +8,7 @@ import polars as pl
 from evalmart.contracts import RUN_KEY
 from evalmart.core.digests import row_digests
 from evalmart.core.errors import RefusedError
+from evalmart.curation.kb.changes import require_change
 from evalmart.curation.review import prose
 from evalmart.curation.review.cells import cell_hashes, sample_cells
 from evalmart.curation.review.items import BATCH_STAGES, REVIEW_STAGES, STAGES, is_among
@@ -188,12 +189,10 @@ def _for_measuring(
 
 
 def _touched(snapshot: Snapshot, samples: pl.DataFrame, change_id: str) -> pl.DataFrame:
-    from evalmart.curation.kb.changes import require_change
-
     require_change(snapshot, change_id)
     impacts = snapshot.query(
         """
-        select set_name, sample_id, concat_ws(': ', array_to_string(doc_ids, ', '), summary) as kb_changes
+        select change_id, set_name, sample_id, concat_ws(': ', array_to_string(doc_ids, ', '), summary) as kb_changes
         from kb_impacts
         where change_id = $change_id and state = 'open'
         """,

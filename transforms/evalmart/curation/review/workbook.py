@@ -28,7 +28,7 @@ _WIDTHS = {
 }
 _HIDDEN = [
     *("item_type", "set_name", "eval_id", "variant", "trial", "batch", "guide_version", "sheet_id"),
-    *("sample_hash", "run_hash", "cell_hashes"),
+    *("sample_hash", "run_hash", "cell_hashes", "change_id"),
 ]
 _TO_FILL_IN = ["verdict", "grade", "comment", "annotator"]
 _YELLOW, _BLUE, _GREY = "#FFF2CC", "#DDEBF7", "#E7E6E6"
