@@ -25,7 +25,10 @@ def calibrate(workspace, name, mistakes):
 
 
 def statuses(workspace):
-    return {row[0]: row[1:] for row in workspace.annotators()["annotator", "status", "calibration_accuracy"].rows()}
+    return {
+        row[0]: row[1:]
+        for row in workspace.annotators()["annotator", "status", "calibration_accuracy"].rows()
+    }
 
 
 def test_admission_takes_nine_in_ten_of_the_whole_batch(keyed):
@@ -79,9 +82,17 @@ def test_a_trial_round_is_held_against_each_sides_target_and_lists_where_people_
     import_samples(workspace, [sample(id, paths=[[{"tool": "t"}]] if id[0] == "p" else None) for id in ids])
     rejected = {"ann": ["c0", "p0"], "bo": ["c0", "c1", "p0", "p1"]}
     for name, theirs in rejected.items():
-        review(workspace, name, "trial", {id: {"verdict": "reject", "comment": name} for id in theirs}, batch="r1")
+        review(
+            workspace,
+            name,
+            "trial",
+            {id: {"verdict": "reject", "comment": name} for id in theirs},
+            batch="r1",
+        )
     figures = workspace.agreement()
-    assert figures["batch", "side", "item_count", "agreement_rate", "target_rate", "is_target_met"].rows() == [
+    assert figures[
+        "batch", "side", "item_count", "agreement_rate", "target_rate", "is_target_met"
+    ].rows() == [
         ("r1", "content", 10, 0.9, 0.95, False),
         ("r1", "process", 10, 0.9, 0.85, True),
     ]
@@ -103,7 +114,9 @@ def test_self_consistency_counts_only_labels_a_week_apart(workspace):
     assert "earlier_reviews" not in cells(sheet)[0]
     later.import_review(fill(sheet, {"b": {"verdict": "reject"}}, verdict="approve"))
     assert workspace.annotators()["retested_count", "consistent_count"].row(0) == (3, 2)
-    assert workspace.disputes()["kind", "sample_id", "labels"].rows() == [("consistency", "b", ["approve", "reject"])]
+    assert workspace.disputes()["kind", "sample_id", "labels"].rows() == [
+        ("consistency", "b", ["approve", "reject"])
+    ]
     assert set(stages(workspace).values()) == {"peer"}
 
 
@@ -115,14 +128,18 @@ def assert_equal_to_the_libraries(workspace, ratings):
     expected = {}
     for metric, items in ratings.items():
         for one, other in combinations(sorted({rater for labels in items.values() for rater in labels}), 2):
-            if both := [(given[one], given[other]) for given in items.values() if {one, other} <= given.keys()]:
+            if both := [
+                (given[one], given[other]) for given in items.values() if {one, other} <= given.keys()
+            ]:
                 columns = list(zip(*both, strict=True))
                 kappa = cohen_kappa_score(*columns) if len({*columns[0], *columns[1]}) > 1 else None
                 expected[metric, one, other] = pytest.approx((len(both), accuracy_score(*columns), kappa))
     pairs = workspace.agreement(by_pair=True)
     found = pairs["metric", "annotator", "other_annotator", "item_count", "agreement_rate", "kappa"].rows()
     assert {row[:3]: row[3:] for row in found} == expected
-    overall = workspace.agreement()["metric", "item_count", "disputed_count", "agreement_rate", "kappa"].rows()
+    overall = workspace.agreement()[
+        "metric", "item_count", "disputed_count", "agreement_rate", "kappa"
+    ].rows()
     assert len(overall) == len(ratings)
     for metric, *figures in overall:
         labels = [list(given.values()) for given in ratings[metric].values()]
@@ -135,7 +152,9 @@ def test_agreement_on_mtrags_three_raters_equals_scikit_learns_and_statsmodels(w
     path = public_data / "mtrag" / "reference_subset_with_human_evaluations.json.gz"
     answers = json.loads(gzip.decompress(path.read_bytes()))["evaluations"]
     import_samples(workspace, map(sample, {answer["task_id"] for answer in answers}))
-    runs = [{"eval_id": a["model_id"], "sample_id": a["task_id"], "answer": a["model_response"]} for a in answers]
+    runs = [
+        {"eval_id": a["model_id"], "sample_id": a["task_id"], "answer": a["model_response"]} for a in answers
+    ]
     ingest(workspace, runs, eval_id=None)
     ratings, rows = defaultdict(dict), []
     for answer, run in zip(answers, runs, strict=True):

@@ -46,7 +46,9 @@ def test_severe_cases_enter_the_pool_masked_with_repeats_folded(workspace):
 
 
 def test_a_systemic_incident_becomes_a_sample_once_it_has_a_reference(reported):
-    assert reported.triage_incident("INC-1", is_systemic=True, scenario="payments")["state"] == "needs_reference"
+    assert (
+        reported.triage_incident("INC-1", is_systemic=True, scenario="payments")["state"] == "needs_reference"
+    )
     assert rows_of(reported, "select count(*) from samples") == [(1,)]
     with pytest.raises(RefusedError, match="paths"):
         reported.triage_incident("INC-1", is_systemic=True, paths='[[{"args": {}}]]')
@@ -58,7 +60,9 @@ def test_a_systemic_incident_becomes_a_sample_once_it_has_a_reference(reported):
     ]
     reported.publish_set("main")
     assert reported.triage_incident("INC-1", is_systemic=False)["state"] == "one_off"
-    assert rows_of(reported, "select status from samples where must_pass and set_version is null") == [("retired",)]
+    assert rows_of(reported, "select status from samples where must_pass and set_version is null") == [
+        ("retired",)
+    ]
 
 
 def test_a_sample_that_asks_the_same_is_made_must_pass_in_place_of_a_second(reported):
@@ -83,7 +87,9 @@ def test_a_one_off_that_happens_again_is_open_again(reported, cli):
 
 def test_only_a_measured_stable_pass_of_the_newest_agent_fixes_an_incident(reported):
     paths = [[{"tool": "policy"}]]
-    sample_id = reported.triage_incident("INC-1", is_systemic=True, paths=paths, source_docs=["PAY"])["sample_id"]
+    sample_id = reported.triage_incident("INC-1", is_systemic=True, paths=paths, source_docs=["PAY"])[
+        "sample_id"
+    ]
     reported.publish_set("main")
 
     def after(system, day, *trials):

@@ -40,7 +40,11 @@ def test_a_change_touches_samples_by_source_scenario_and_retrieval(stocked):
     runs = [run("before", "2026-12-01", "taxi", **found), run("long after", "2027-01-09", "weather", **found)]
     ingest(stocked, runs, eval_id=None)
     stocked.add_kb_change("Limit", changed="exp-hotel", scenarios="Orders", changed_at=CHANGED_AT)
-    assert impacts(stocked, "reasons") == {"hotel": ["source_doc"], "order": ["scenario"], "taxi": ["retrieved"]}
+    assert impacts(stocked, "reasons") == {
+        "hotel": ["source_doc"],
+        "order": ["scenario"],
+        "taxi": ["retrieved"],
+    }
     ingest(stocked, [run("loaded late", "2026-12-02", "宽带", citations=["EXP-hotel"])], eval_id=None)
     assert impacts(stocked, "reasons")["宽带"] == ["retrieved"]
 
@@ -66,7 +70,9 @@ def test_an_item_stays_open_until_it_is_kept_or_its_update_is_reviewed_and_publi
     assert impacts(stocked, "state") == {"hotel": "in_review", "order": "unpublished", "taxi": "open"}
     assert stocked.keep_after_change(change_id, by="ann")["sample_id"].to_list() == ["taxi"]
     review_fully(stocked)
-    assert impacts(stocked, "state")["hotel"] == "unpublished" and stocked.kb_changes()["open_count"].item() == 2
+    assert (
+        impacts(stocked, "state")["hotel"] == "unpublished" and stocked.kb_changes()["open_count"].item() == 2
+    )
     stocked.publish_set("main")
     assert impacts(stocked, "state") == {"hotel": "updated", "order": "retired", "taxi": "kept"}
     assert not stocked.kb_changes()["is_open"].item()
@@ -97,7 +103,12 @@ def test_a_new_document_is_open_until_a_reviewed_sample_cites_it_or_none_is_want
 @pytest.mark.parametrize("is_recorded_late", [False, True])
 def test_an_evaluation_in_the_grace_period_is_unstable(stocked, is_recorded_late):
     import_samples(stocked, [sample("hotel")], name="other")
-    times = {"before": "2026-12-31T23:59Z", "at once": CHANGED_AT, "late": "2027-01-01T23:59Z", "after": "2027-01-02"}
+    times = {
+        "before": "2026-12-31T23:59Z",
+        "at once": CHANGED_AT,
+        "late": "2027-01-01T23:59Z",
+        "after": "2027-01-02",
+    }
     runs = [run(*pair) for pair in times.items()] + [run("untouched", CHANGED_AT, set_name="other")]
     runs += [run("straddling", "2026-12-31T23:00Z"), run("straddling", "2027-01-01T01:00Z", "taxi")]
     steps = [
@@ -106,7 +117,9 @@ def test_an_evaluation_in_the_grace_period_is_unstable(stocked, is_recorded_late
     ]
     for step in reversed(steps) if is_recorded_late else steps:
         step()
-    assert unstable(stocked) == dict.fromkeys(["at once", "late", "straddling"], datetime(2027, 1, 2, tzinfo=UTC))
+    assert unstable(stocked) == dict.fromkeys(
+        ["at once", "late", "straddling"], datetime(2027, 1, 2, tzinfo=UTC)
+    )
     assert set(stocked.sql("from metrics_unstable")["eval_id"]) == {"at once", "late", "straddling"}
     assert set(stocked.sql("from metrics_overall")["eval_id"]) == {"before", "after", "untouched"}
     assert stocked.evals()["run_count"].sum() == len(runs)

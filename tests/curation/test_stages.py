@@ -101,7 +101,9 @@ def test_the_spot_check_takes_a_tenth_rises_with_faults_and_falls_without(worksp
     import_samples(workspace, map(sample, ids))
 
     def check(day, drawn, faults):
-        verdicts = [{"sample_id": id, "label": "reject" if n < faults else "approve"} for n, id in enumerate(drawn)]
+        verdicts = [
+            {"sample_id": id, "label": "reject" if n < faults else "approve"} for n, id in enumerate(drawn)
+        ]
         label(at(workspace, f"2027-01-{day}"), verdicts, annotator="eve", stage="expert")
         return workspace.review_status()["spot_check_rate"].item()
 

@@ -24,8 +24,12 @@ AWKWARD = [
     sample("0042", query="=1+1", golden_answer="0012", variants=["+86 区号？", "a | b"], scenario="2027-01"),
     sample("1e5", golden_answer="Line one\r\n  two\tthree \x01 _x0041_ 😀", acceptable_answers=["a\nb", "c"]),
     sample("long", golden_answer="长" * 40_000, source_docs=["a,b"], question_type="multi_hop"),
-    sample("路径", paths=PATHS, key_points=[{"text": "30天", "any_of": ["30天", "三十天"], "core": True}, "x"]),
-    sample("url", golden_answer="https://example.com/" + "a" * 3000, history=[{"role": "user", "content": "Hi"}]),
+    sample(
+        "路径", paths=PATHS, key_points=[{"text": "30天", "any_of": ["30天", "三十天"], "core": True}, "x"]
+    ),
+    sample(
+        "url", golden_answer="https://example.com/" + "a" * 3000, history=[{"role": "user", "content": "Hi"}]
+    ),
 ]
 
 
@@ -48,7 +52,14 @@ def test_a_workbook_survives_libreoffice(workspace, tmp_path):
     import_samples(workspace, AWKWARD)
     english, chinese = export(workspace), export(workspace, lang="zh")
     command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
-    command += ["--convert-to", "xlsx:Calc MS Excel 2007 XML", "--outdir", tmp_path / "saved", english, chinese]
+    command += [
+        "--convert-to",
+        "xlsx:Calc MS Excel 2007 XML",
+        "--outdir",
+        tmp_path / "saved",
+        english,
+        chinese,
+    ]
     subprocess.run(command, check=True, capture_output=True, timeout=300)
     english, chinese = tmp_path / "saved" / english.name, tmp_path / "saved" / chinese.name
     with zipfile.ZipFile(english) as saved:
@@ -56,7 +67,9 @@ def test_a_workbook_survives_libreoffice(workspace, tmp_path):
         assert b"approve,reject" in saved.read("xl/worksheets/sheet1.xml")
     untouched = workspace.import_review([english, chinese], annotator="ann")
     assert (untouched.loaded, untouched.rejected) == (0, 0)
-    result = workspace.import_review(fill(chinese, {"url": {"问题类型": "对比型"}}, 结论="通过", 审核人="ann"))
+    result = workspace.import_review(
+        fill(chinese, {"url": {"问题类型": "对比型"}}, 结论="通过", 审核人="ann")
+    )
     assert (result.loaded, result.rejected, set(stages(workspace).values())) == (5, 0, {"peer"})
     changed = "from (from samples where set_version is null) anti join current_samples using (sample_hash)"
     assert rows_of(workspace, f"select sample_id, question_type {changed}") == [("url", "comparison")]
@@ -66,7 +79,10 @@ def test_a_correction_changes_only_its_cells_and_makes_its_writer_the_author(wor
     import_samples(workspace, [AWKWARD[1] | {"owner": "tax"}, sample("b", wrong_answers=["No."])])
     review(workspace, "ann")
     edits = {
-        "1e5": {"key_points": "5 days [core] [any of: 5 days | five days]\n\nby post", "source_docs": "D1，D2"},
+        "1e5": {
+            "key_points": "5 days [core] [any of: 5 days | five days]\n\nby post",
+            "source_docs": "D1，D2",
+        },
         "b": {"wrong_answers": None, "paths": json.dumps(PATHS), "verdict": None},
     }
     assert review(workspace, "bo", by_id=edits).loaded == 2
@@ -74,7 +90,9 @@ def test_a_correction_changes_only_its_cells_and_makes_its_writer_the_author(wor
         {"text": "5 days", "any_of": ["5 days", "five days"], "core": True},
         {"text": "by post", "any_of": None, "core": None},
     ]
-    assert draft(workspace, "golden_answer, owner, key_points, source_docs, wrong_answers, paths is null") == [
+    assert draft(
+        workspace, "golden_answer, owner, key_points, source_docs, wrong_answers, paths is null"
+    ) == [
         (AWKWARD[1]["golden_answer"], "tax", points, ["D1", "D2"], None, True),
         ("Answer b.", None, None, None, None, False),
     ]
@@ -89,7 +107,9 @@ def test_a_sheet_of_a_sample_that_has_changed_since_is_a_conflict(workspace, cli
     import_samples(workspace, map(sample, "abcd"))
     edits = {"a": {"golden_answer": "Mine."}, "c": {"scenario": "mine"}, "d": {"golden_answer": "Mine."}}
     sheet = fill(export(workspace, annotator="ann"), edits, verdict="approve")
-    theirs = [sample(id, golden_answer="Theirs.") for id in "ab"] + [sample(id, scenario="theirs") for id in "cd"]
+    theirs = [sample(id, golden_answer="Theirs.") for id in "ab"] + [
+        sample(id, scenario="theirs") for id in "cd"
+    ]
     import_samples(workspace, theirs)
     done = cli("review", "import", sheet)
     assert done.status == 4 and done.err.count("conflict") == 3 and "row 2: conflict" in done.err
@@ -169,15 +189,29 @@ def test_a_workbook_is_never_written_over_and_a_wrong_call_is_refused(workspace)
 
 
 def test_candidates_are_accepted_corrected_or_turned_down(workspace):
-    questions = ["How do I reset my password?", "Where is the canteen?", "What is the hotel limit?", "Who won?"]
-    ingest(workspace, [{"query": query, "answer": "So.", "is_resolved": True} for query in questions], kind="logs")
+    questions = [
+        "How do I reset my password?",
+        "Where is the canteen?",
+        "What is the hotel limit?",
+        "Who won?",
+    ]
+    ingest(
+        workspace,
+        [{"query": query, "answer": "So.", "is_resolved": True} for query in questions],
+        kind="logs",
+    )
     workspace.mine()
     sheet = export(workspace, "main", candidates=True, annotator="ann")
     ids = {row["query"]: row["sample_id"] for row in cells(sheet)}
     said = [{"verdict": "approve"}, {"golden_answer": "Floor 2."}, {"verdict": "reject"}]
-    result = workspace.import_review(fill(sheet, {ids[query]: row for query, row in zip(questions, said, strict=False)}))
+    result = workspace.import_review(
+        fill(sheet, {ids[query]: row for query, row in zip(questions, said, strict=False)})
+    )
     assert (result.loaded, result.rejected) == (3, 0)
-    assert sorted(draft(workspace, "query, golden_answer")) == [(questions[0], "So."), (questions[1], "Floor 2.")]
+    assert sorted(draft(workspace, "query, golden_answer")) == [
+        (questions[0], "So."),
+        (questions[1], "Floor 2."),
+    ]
     assert set(stages(workspace).values()) == {"peer"}
     assert workspace.candidates()["query"].to_list() == [questions[3]]
     assert workspace.import_review(sheet).files[0].ignored == 3
@@ -186,7 +220,10 @@ def test_candidates_are_accepted_corrected_or_turned_down(workspace):
 def test_a_persons_grade_replaces_the_machines_and_an_experts_a_peers(workspace):
     import_samples(workspace, map(sample, "ab"))
     calls = [call("find", {"phone": "13800138000"}, "Call 13800138000")]
-    ingest(workspace, [{"sample_id": id, "answer": "Ring 13800138000", "grade": "golden", "calls": calls} for id in "ab"])
+    ingest(
+        workspace,
+        [{"sample_id": id, "answer": "Ring 13800138000", "grade": "golden", "calls": calls} for id in "ab"],
+    )
     sheet = export(workspace, eval_id="v1", annotator="bo")
     row = cells(sheet)[0]
     assert "13800138000" not in str(row) and row["grade"] is None
@@ -198,7 +235,9 @@ def test_a_persons_grade_replaces_the_machines_and_an_experts_a_peers(workspace)
     assert [row["sample_id"] for row in cells(export(workspace, eval_id="v1"))] == ["b"]
 
     label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "cy", "label": "golden"}])
-    workspace.import_review(fill(export(workspace, eval_id="v1", stage="expert"), grade="acceptable", reviewer="eve"))
+    workspace.import_review(
+        fill(export(workspace, eval_id="v1", stage="expert"), grade="acceptable", reviewer="eve")
+    )
     label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "di", "label": "wrong"}])
     assert rows_of(workspace, grades) == [("acceptable", "person", "eve"), ("golden", "imported", None)]
 

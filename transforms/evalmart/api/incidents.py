@@ -48,5 +48,7 @@ class IncidentsApi(WorkspaceBase):
         }
         fields = {name: value for name, value in given.items() if value and str(value).strip()}
         with self._change("incident triage") as transaction:
-            incident_id = triage(transaction, id, is_systemic=is_systemic, set_name=set, fields=fields, by=by, note=note)
+            incident_id = triage(
+                transaction, id, is_systemic=is_systemic, set_name=set, fields=fields, by=by, note=note
+            )
             return incident_row(transaction, incident_id)

@@ -39,7 +39,12 @@ class KbApi(LoadingApi):
         actions = {"added": added, "changed": changed, "removed": removed}
         documents = [(doc_id, action) for action, ids in actions.items() for doc_id in _listed(ids)]
         when = changed_at or self.now().replace(microsecond=0)
-        facts = {"changed_at": str(when), "summary": summary, "is_minor": is_minor, "scenarios": _listed(scenarios) or None}
+        facts = {
+            "changed_at": str(when),
+            "summary": summary,
+            "is_minor": is_minor,
+            "scenarios": _listed(scenarios) or None,
+        }
         if not (documents or scenarios):
             raise RefusedError("Say what changed: --added, --changed or --removed DOC, or --scenario NAME.")
         rows = [facts | {"doc_id": doc_id, "action": action} for doc_id, action in documents] or [facts]
@@ -61,13 +66,25 @@ class KbApi(LoadingApi):
         return snapshot.read("kb_impacts").filter(change_id=change_id)
 
     def keep_after_change(
-        self, change_id: str, sample_ids: Names = (), *, set: str | None = None, by: str | None = None, note: str | None = None
+        self,
+        change_id: str,
+        sample_ids: Names = (),
+        *,
+        set: str | None = None,
+        by: str | None = None,
+        note: str | None = None,
     ) -> pl.DataFrame:
         """Say that these samples are still right. With none named, close all that is left of the change."""
         return self._decide(change_id, "keep", sample_ids, set, by, note)
 
     def retire_after_change(
-        self, change_id: str, sample_ids: Names, *, set: str | None = None, by: str | None = None, note: str | None = None
+        self,
+        change_id: str,
+        sample_ids: Names,
+        *,
+        set: str | None = None,
+        by: str | None = None,
+        note: str | None = None,
     ) -> pl.DataFrame:
         """Retire these samples in their set's draft."""
         if not sample_ids:
@@ -75,12 +92,20 @@ class KbApi(LoadingApi):
         return self._decide(change_id, "retire", sample_ids, set, by, note)
 
     def _decide(
-        self, change_id: str, decision: str, sample_ids: Names, set: str | None, by: str | None, note: str | None
+        self,
+        change_id: str,
+        decision: str,
+        sample_ids: Names,
+        set: str | None,
+        by: str | None,
+        note: str | None,
     ) -> pl.DataFrame:
         from evalmart.curation.kb.decisions import decide
 
         with self._change(f"kb {decision}") as transaction:
-            return decide(transaction, change_id, decision, _listed(sample_ids), set, decided_by=by, note=note)
+            return decide(
+                transaction, change_id, decision, _listed(sample_ids), set, decided_by=by, note=note
+            )
 
     def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
         if kind != "kb_changes":

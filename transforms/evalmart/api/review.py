@@ -45,11 +45,15 @@ class ReviewApi(LoadingApi):
         wanted = selection.Wanted(self.now(), stage, annotator, batch, where, limit, everything)
         workbook.check_target(path, language)
         if sum(map(bool, (eval_id, candidates, change_id))) > 1 or (eval_id and set):
-            raise RefusedError("A workbook is of one thing: a set, its --candidates, a --change or an --eval.")
+            raise RefusedError(
+                "A workbook is of one thing: a set, its --candidates, a --change or an --eval."
+            )
         if eval_id:
             rows = selection.run_rows(snapshot, eval_id, wanted)
         elif (name := set or store.default_set(snapshot)) is None:
-            raise RefusedError("The workspace has no eval set. Name one, or make one with `evalmart set import`.")
+            raise RefusedError(
+                "The workspace has no eval set. Name one, or make one with `evalmart set import`."
+            )
         elif candidates:
             rows = selection.candidate_rows(snapshot, name, wanted)
         else:
@@ -63,7 +67,9 @@ class ReviewApi(LoadingApi):
             workbook.write_workbook(rows, path, language, guide.guide_text(self.path, language))
         return rows.height
 
-    def import_review(self, files: AnyPath | Iterable[AnyPath], *, annotator: str | None = None) -> LoadResult:
+    def import_review(
+        self, files: AnyPath | Iterable[AnyPath], *, annotator: str | None = None
+    ) -> LoadResult:
         """Read workbooks back. `annotator` labelled the rows that name no one. Conflicts are set aside."""
         from evalmart.curation.review.loading import AnnotationLoader
         from evalmart.ingest.files import named_files
@@ -120,7 +126,9 @@ class ReviewApi(LoadingApi):
 
         disputes = self._snapshot().read("label_disputes")
         if annotator:
-            disputes = disputes.filter(pl.col("annotators").list.eval(is_among(pl.element(), [annotator])).list.any())
+            disputes = disputes.filter(
+                pl.col("annotators").list.eval(is_among(pl.element(), [annotator])).list.any()
+            )
         return disputes.filter(batch=batch) if batch else disputes
 
     def _add_starter_files(self) -> None:

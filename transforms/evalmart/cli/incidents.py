@@ -28,7 +28,9 @@ def list_incidents(
     """
     pool = workspace_of(context).incidents()
     shown = pool.filter("is_open") if only_open else pool
-    show_table(shown.select("incident_id", "state", "age_days", "report_count", "scenario", "eval_id", "query"))
+    show_table(
+        shown.select("incident_id", "state", "age_days", "report_count", "scenario", "eval_id", "query")
+    )
     say(f"{counted(pool.height, 'incident')}, {pool['is_open'].sum():,} open.")
 
 
@@ -53,14 +55,18 @@ def triage(
     ] = None,
     answer: Annotated[str | None, typer.Option(help="The right answer.")] = None,
     key_points: Annotated[
-        list[str] | None, typer.Option("--key-point", help="A fact that the answer must give. Repeat it for more.")
+        list[str] | None,
+        typer.Option("--key-point", help="A fact that the answer must give. Repeat it for more."),
     ] = None,
     paths: Annotated[str | None, typer.Option(metavar="JSON", help="The acceptable paths.")] = None,
     source_docs: Annotated[
-        list[str] | None, typer.Option("--source-doc", metavar="DOC", help="A document that holds the answer.")
+        list[str] | None,
+        typer.Option("--source-doc", metavar="DOC", help="A document that holds the answer."),
     ] = None,
     scenario: Annotated[str | None, typer.Option(help="Default: the report's.")] = None,
-    query: Annotated[str | None, typer.Option(help="The question, with test values for its placeholders.")] = None,
+    query: Annotated[
+        str | None, typer.Option(help="The question, with test values for its placeholders.")
+    ] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who decided.")] = None,
     note: Annotated[str | None, typer.Option(help="Why.")] = None,
 ) -> None:

@@ -34,7 +34,9 @@ def add(
     added: Annotated[Names, typer.Option(metavar="DOC", help="A new document. Repeat it for more.")] = None,
     changed: Annotated[Names, typer.Option(metavar="DOC", help="A changed document.")] = None,
     removed: Annotated[Names, typer.Option(metavar="DOC", help="A removed document.")] = None,
-    scenarios: Annotated[Names, typer.Option("--scenario", metavar="NAME", help="A scenario that it touches.")] = None,
+    scenarios: Annotated[
+        Names, typer.Option("--scenario", metavar="NAME", help="A scenario that it touches.")
+    ] = None,
     changed_at: Annotated[
         str | None, typer.Option("--at", metavar="TIME", help="When it went live. Default: now.")
     ] = None,
@@ -67,7 +69,9 @@ def list_changes(context: typer.Context) -> None:
     Example: evalmart kb list
     """
     counts = ["touched_count", "open_count", "uncovered_doc_ids", "stable_after"]
-    show_table(workspace_of(context).kb_changes().select("change_id", "doc_ids", "is_minor", *counts, "summary"))
+    show_table(
+        workspace_of(context).kb_changes().select("change_id", "doc_ids", "is_minor", *counts, "summary")
+    )
 
 
 @kb_app.command()
@@ -83,7 +87,9 @@ def show(context: typer.Context, change_id: ChangeArgument) -> None:
 def keep(
     context: typer.Context,
     change_id: ChangeArgument,
-    sample_ids: Annotated[Names, typer.Argument(metavar="[SAMPLE]...", help="Default: all that is left.")] = None,
+    sample_ids: Annotated[
+        Names, typer.Argument(metavar="[SAMPLE]...", help="Default: all that is left.")
+    ] = None,
     name: SetOption = None,
     by: ByOption = None,
     note: NoteOption = None,
@@ -112,7 +118,9 @@ def retire(
     Example: evalmart kb retire kb-20270102-090000 policy-07
     """
     retired = workspace_of(context).retire_after_change(change_id, sample_ids, set=name, by=by, note=note)
-    say(f"Retired {counted(retired.height, 'sample')} in the draft. It takes effect with `evalmart set publish`.")
+    say(
+        f"Retired {counted(retired.height, 'sample')} in the draft. It takes effect with `evalmart set publish`."
+    )
 
 
 def _show_impacts(workspace: "Workspace", change_id: str | None) -> None:
@@ -124,9 +132,13 @@ def _show_impacts(workspace: "Workspace", change_id: str | None) -> None:
     say(f"{counted(int(impacts['is_open'].sum()), 'sample')} open.")
     for change in (changes.filter(change_id=change_id) if change_id else changes).iter_rows(named=True):
         if change["uncovered_doc_ids"]:
-            say(f"{change['change_id']}: no reviewed sample cites {', '.join(change['uncovered_doc_ids'])} yet.")
+            say(
+                f"{change['change_id']}: no reviewed sample cites {', '.join(change['uncovered_doc_ids'])} yet."
+            )
         if change["stable_after"] and change["stable_after"] > workspace.now():
-            say(f"{change['change_id']}: evaluations are unstable until {change['stable_after']:%Y-%m-%d %H:%M} UTC.")
+            say(
+                f"{change['change_id']}: evaluations are unstable until {change['stable_after']:%Y-%m-%d %H:%M} UTC."
+            )
     if "open" in impacts["state"]:
         say(
             f"Update them with `evalmart review export SET --change {change_id or 'CHANGE'} -o FILE`, "

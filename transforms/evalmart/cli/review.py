@@ -60,7 +60,9 @@ def export(
         lang=lang,
     )
     if count:
-        say(f"Wrote {counted(count, 'row')} to {output}. When it is filled in: evalmart review import {output}")
+        say(
+            f"Wrote {counted(count, 'row')} to {output}. When it is filled in: evalmart review import {output}"
+        )
     else:
         say("Nothing waits for this review, so no workbook was written. See `evalmart review status`.")
 
@@ -132,7 +134,11 @@ def agreement(
     """
     figures = workspace_of(context).agreement(by_pair=by_pair)
     show_table(figures)
-    say("The items in dispute: evalmart review disputes" if figures.height else "No item has two people's labels.")
+    say(
+        "The items in dispute: evalmart review disputes"
+        if figures.height
+        else "No item has two people's labels."
+    )
 
 
 @review_app.command()

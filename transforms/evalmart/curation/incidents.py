@@ -35,7 +35,9 @@ def reports_of(snapshot: Snapshot, id: str) -> pl.DataFrame:
     if found.is_empty():
         raise RefusedError(f"There is no incident {id!r}. `evalmart incident list` shows the pool.")
     if len(found) > 1:
-        raise RefusedError(f"Reports of several incidents have the id {id!r}. Name one of: {', '.join(found)}.")
+        raise RefusedError(
+            f"Reports of several incidents have the id {id!r}. Name one of: {', '.join(found)}."
+        )
     return reports
 
 
@@ -63,7 +65,9 @@ def triage(
         sample_id = _put_sample(transaction, name, incident | decision, reports, fields)
         decision |= {"triage": "systemic", "set_name": name, "sample_id": sample_id}
     elif set_name or fields.keys() - {"scenario"}:
-        raise RefusedError("A one-off gets no sample. Call it --systemic, or leave out its set and reference.")
+        raise RefusedError(
+            "A one-off gets no sample. Call it --systemic, or leave out its set and reference."
+        )
     elif incident["sample_id"]:
         _release_sample(transaction, incident)
     decision |= {
@@ -72,7 +76,9 @@ def triage(
         "triage_number": (transaction.read("incident_triages")["triage_number"].last() or 0) + 1,
     }
     row = contract("incident_triages").of_rows([decision])
-    transaction.append("incident_triages", row.with_columns(mask(row.select("note"), ["note"], transaction.settings.masking)))
+    transaction.append(
+        "incident_triages", row.with_columns(mask(row.select("note"), ["note"], transaction.settings.masking))
+    )
     return str(first["incident_id"])
 
 
@@ -98,23 +104,40 @@ def _put_sample(
 ) -> str | None:
     """A sample that already asks this question is used, in place of a second one."""
     samples = store.working_samples(transaction, name)
-    is_same_question = normalise(pl.col("query")) == normalise(pl.lit(fields.get("query") or incident["query"]))
+    is_same_question = normalise(pl.col("query")) == normalise(
+        pl.lit(fields.get("query") or incident["query"])
+    )
     own = samples.filter(pl.col("sample_id").is_in([incident["sample_id"] or incident["incident_id"]]))
-    alike = samples.filter(is_same_question, pl.col("history").is_null(), pl.col("faults").is_null(), status="active")
+    alike = samples.filter(
+        is_same_question, pl.col("history").is_null(), pl.col("faults").is_null(), status="active"
+    )
     sample = next(pl.concat([own, alike]).iter_rows(named=True), {})
     if not any(fields.get(field) or sample.get(field) for field in _REFERENCES):
         if fields.keys() - {"scenario"}:
             raise RefusedError("A sample needs a reference too. Give --answer, --key-point or --paths.")
         return None
-    values = {"must_pass": True, "status": "active", "scenario": sample.get("scenario") or incident["scenario"], **fields}
+    values = {
+        "must_pass": True,
+        "status": "active",
+        "scenario": sample.get("scenario") or incident["scenario"],
+        **fields,
+    }
     if "golden_answer" in fields:
         values["wrong_answers"] = _wrong_answers(reports, sample, str(fields["golden_answer"]))
-    new = {"sample_id": incident["incident_id"], "query": incident["query"], "origin": f"incident:{incident['incident_id']}"}
+    new = {
+        "sample_id": incident["incident_id"],
+        "query": incident["query"],
+        "origin": f"incident:{incident['incident_id']}",
+    }
     if not sample:
         put_samples(transaction, name, pl.DataFrame([new]))
     sample_id = str((sample or new)["sample_id"])
     edit_sample(transaction, name, sample_id, values)
-    if store.working_samples(transaction, name).filter(has_placeholder(pl.col("query")), sample_id=sample_id).height:
+    if (
+        store.working_samples(transaction, name)
+        .filter(has_placeholder(pl.col("query")), sample_id=sample_id)
+        .height
+    ):
         log.warning("Its question holds a placeholder. Put a test value in its place with --query.")
     return sample_id
 
@@ -132,7 +155,9 @@ def _wrong_answers(reports: pl.DataFrame, sample: Mapping[str, Any], golden: str
 def _release_sample(transaction: Transaction, incident: Mapping[str, Any]) -> None:
     """Only a sample that was made for the incident goes with it."""
     name, sample_id = incident["set_name"], incident["sample_id"]
-    made = store.working_samples(transaction, name).filter(pl.col("origin").str.starts_with("incident:"), sample_id=sample_id)
+    made = store.working_samples(transaction, name).filter(
+        pl.col("origin").str.starts_with("incident:"), sample_id=sample_id
+    )
     if made.height:
         set_status(transaction, name, [sample_id], "retired")
         log.info("Its sample %s is retired in the draft of %s.", sample_id, name)

@@ -57,5 +57,7 @@ def record_change(transaction: Transaction, entries: pl.DataFrame, replace: bool
 def require_change(snapshot: Snapshot, change_id: str) -> None:
     ids = snapshot.read("kb_changes", columns=["change_id"])["change_id"].unique().sort(descending=True)
     if change_id not in ids:
-        hint = f"The newest are: {', '.join(ids.head(5))}." if len(ids) else "Record one with `evalmart kb add`."
+        hint = (
+            f"The newest are: {', '.join(ids.head(5))}." if len(ids) else "Record one with `evalmart kb add`."
+        )
         raise RefusedError(f"There is no knowledge-base change {change_id!r}. {hint}")

@@ -28,12 +28,16 @@ def decide(
     else:
         status = transaction.read("kb_status").filter(change_id=change_id)
         uncovered = status.select(doc_ids="uncovered_doc_ids").filter(pl.col("doc_ids").list.len() > 0)
-        chosen = pl.concat([impacts.filter(state="open"), uncovered.clear() if set_name else uncovered], how="diagonal")
+        chosen = pl.concat(
+            [impacts.filter(state="open"), uncovered.clear() if set_name else uncovered], how="diagonal"
+        )
     if decision == "retire":
         for (name,), of_set in chosen.group_by("set_name", maintain_order=True):
             set_status(transaction, name, of_set["sample_id"].to_list(), "retired")
     said = {"change_id": change_id, "decision": decision, **remarks}
-    return _record(transaction, chosen.with_columns(pl.lit(text, pl.String).alias(name) for name, text in said.items()))
+    return _record(
+        transaction, chosen.with_columns(pl.lit(text, pl.String).alias(name) for name, text in said.items())
+    )
 
 
 def keep_approved(transaction: Transaction, approvals: pl.DataFrame) -> int:
@@ -46,7 +50,9 @@ def keep_approved(transaction: Transaction, approvals: pl.DataFrame) -> int:
 
 def _record(transaction: Transaction, decisions: pl.DataFrame) -> pl.DataFrame:
     last = transaction.read("kb_decisions")["decision_number"].last() or 0
-    rows = decisions.with_columns(decided_at=transaction.now, decision_number=pl.int_range(pl.len()) + last + 1)
+    rows = decisions.with_columns(
+        decided_at=transaction.now, decision_number=pl.int_range(pl.len()) + last + 1
+    )
     rows = contract("kb_decisions").conform(rows)
     transaction.append("kb_decisions", rows)
     return rows
@@ -55,7 +61,9 @@ def _record(transaction: Transaction, decisions: pl.DataFrame) -> pl.DataFrame:
 def _named(impacts: pl.DataFrame, sample_ids: Collection[str]) -> pl.DataFrame:
     chosen = impacts.filter(pl.col("sample_id").is_in(list(sample_ids)))
     if unknown := sorted(set(sample_ids) - set(chosen["sample_id"])):
-        raise RefusedError("The change doesn't touch these samples. `evalmart kb show` lists its own:", unknown)
+        raise RefusedError(
+            "The change doesn't touch these samples. `evalmart kb show` lists its own:", unknown
+        )
     if shared := sorted(set(chosen.filter(pl.col("sample_id").is_duplicated())["sample_id"])):
         raise RefusedError("More than one set has these samples. Name the set with --set:", shared)
     return chosen

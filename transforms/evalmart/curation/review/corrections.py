@@ -44,7 +44,9 @@ def correct_samples(
     # A sample's hash leaves out labels such as its scenario, and an edit must not overwrite those either.
     overtaken = differing_cells(sample_cells(before), rows["cell_hashes"], EDITABLE)
     is_overtaken = pl.col("corrected_fields").list.set_intersection(pl.lit(overtaken)).list.len() > 0
-    rows = passing(rows.with_columns(is_overtaken=is_overtaken), outcome, pl.col("is_overtaken"), None, CONFLICT)
+    rows = passing(
+        rows.with_columns(is_overtaken=is_overtaken), outcome, pl.col("is_overtaken"), None, CONFLICT
+    )
     for field in EDITABLE:
         is_cut = _is_edited(field) & pl.col(field).str.contains(CUT_MARK.strip(), literal=True)
         rows = passing(rows, outcome, is_cut, field, "is too long for a cell; use `evalmart set import`")
@@ -72,11 +74,15 @@ def _edited(
     if rows.is_empty():
         return stored.clear()
     cells = rows.select(
-        pl.when(_is_edited(field)).then(field).otherwise("now_query" if field == "query" else None).alias(field)
+        pl.when(_is_edited(field))
+        .then(field)
+        .otherwise("now_query" if field == "query" else None)
+        .alias(field)
         for field in EDITABLE
     )
     fields = pl.DataFrame(
-        pl.Series(column.name, [as_field(column.name, cell) for cell in column], pl.String) for column in cells
+        pl.Series(column.name, [as_field(column.name, cell) for cell in column], pl.String)
+        for column in cells
     )
     batches = list(read(fields, "sample", options_for(transaction.settings)))
     places = rows.select("source_row", "sample_id", "corrected_fields").with_row_index("place", offset=1)
@@ -94,7 +100,9 @@ def _edited(
 def _as_labels(rows: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     """A correction rejects what was there, and makes its writer the author of what is there now."""
     after = rows.drop(set(facts.columns) - {"sample_id"}).join(facts, on="sample_id")
-    is_rewritten = pl.col("sample_id").is_in(rows.join(facts, on="now_sample_hash", how="anti")["sample_id"].implode())
+    is_rewritten = pl.col("sample_id").is_in(
+        rows.join(facts, on="now_sample_hash", how="anti")["sample_id"].implode()
+    )
     is_retired = _is_edited("status") & (pl.col("status") == "retired")
     rewritten = after.filter(is_rewritten).with_columns(label=pl.lit("approve"))
     relabelled = after.filter(~is_rewritten).with_columns(

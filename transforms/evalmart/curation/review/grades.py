@@ -30,12 +30,18 @@ def refresh_grades(transaction: Transaction) -> bool:
         """
     )
     due = declared.conform(grades).unique(declared.key, keep="last", maintain_order=True)
-    held = transaction.scan("judgments", evals=eval_ids).filter(
-        pl.col("judge").is_in(labels["annotator"].unique().implode()), source="person", metric="grade"
-    ).collect()
+    held = (
+        transaction.scan("judgments", evals=eval_ids)
+        .filter(
+            pl.col("judge").is_in(labels["annotator"].unique().implode()), source="person", metric="grade"
+        )
+        .collect()
+    )
 
     def without(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-        return rows.join(others, on=list(declared.columns), how="anti", nulls_equal=True, maintain_order="left")
+        return rows.join(
+            others, on=list(declared.columns), how="anti", nulls_equal=True, maintain_order="left"
+        )
 
     if (void := without(held, due)).height:
         transaction.rewrite("judgments", lambda rows: without(rows, void), evals=set(void["eval_id"]))

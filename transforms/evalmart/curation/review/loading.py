@@ -52,16 +52,24 @@ class AnnotationLoader(Loader):
     def _with_defaults(self, batch: Batch, outcome: FileOutcome) -> pl.DataFrame:
         rows = batch.rows.with_columns(pl.col(_TEXTS).str.strip_chars().replace("", None))
         named_set = store.parse_reference(self.request.set)[0] if self.request.set else None
-        is_one_person = pl.col("sheet_id").is_not_null() & (folded(pl.col("annotator")).drop_nulls().n_unique() == 1)
+        is_one_person = pl.col("sheet_id").is_not_null() & (
+            folded(pl.col("annotator")).drop_nulls().n_unique() == 1
+        )
         sole_name = pl.when(is_one_person).then(pl.col("annotator").drop_nulls().first())
-        eval_id = pl.coalesce("eval_id", pl.when(pl.col("item_type").is_null()).then(pl.lit(self.request.eval_id)))
+        eval_id = pl.coalesce(
+            "eval_id", pl.when(pl.col("item_type").is_null()).then(pl.lit(self.request.eval_id))
+        )
         edits = differing_cells(rows, rows["cell_hashes"], batch.given)
         return rows.with_columns(
             pl.coalesce("annotator", pl.lit(self.annotator, pl.String), sole_name),
             pl.col("set_name").fill_null(pl.lit(named_set or store.default_set(self.transaction), pl.String)),
-            pl.col("item_type").fill_null(pl.when(eval_id.is_null()).then(pl.lit("sample")).otherwise(pl.lit("run"))),
+            pl.col("item_type").fill_null(
+                pl.when(eval_id.is_null()).then(pl.lit("sample")).otherwise(pl.lit("run"))
+            ),
             # A label with a time of its own stands by itself. One without can be corrected in its file.
-            pl.col("sheet_id").fill_null(pl.when(pl.col("annotated_at").is_null()).then(pl.lit(outcome.file))),
+            pl.col("sheet_id").fill_null(
+                pl.when(pl.col("annotated_at").is_null()).then(pl.lit(outcome.file))
+            ),
             eval_id=eval_id,
             corrected_fields=pl.when(pl.lit(edits).list.len() > 0).then(edits),
         )
@@ -70,13 +78,23 @@ class AnnotationLoader(Loader):
         """A row that was left blank is simply not reviewed yet."""
         is_misplaced = IS_EDITED & ~_IS_REVIEW
         if misplaced := rows.filter(is_misplaced).height:
-            log.warning("%s: only a review corrects samples, so edits in %d rows were left out.", outcome.file, misplaced)
+            log.warning(
+                "%s: only a review corrects samples, so edits in %d rows were left out.",
+                outcome.file,
+                misplaced,
+            )
         rows = rows.with_columns(corrected_fields=pl.when(_IS_REVIEW).then("corrected_fields"))
         fields = pl.col("corrected_fields")
         is_mistaken = fields.list.contains("steps") & ~fields.list.contains("paths")
         rows = passing(rows, outcome, is_mistaken, "steps", "is only for reading; make the change in paths")
         is_blank = pl.col("label").is_null() & ~IS_EDITED
-        rows = passing(rows, outcome, is_blank & pl.col("comment").is_not_null(), "label", "is blank beside a comment; choose one")
+        rows = passing(
+            rows,
+            outcome,
+            is_blank & pl.col("comment").is_not_null(),
+            "label",
+            "is blank beside a comment; choose one",
+        )
         if blank := rows.filter(is_blank).height:
             log.info("%s: %d of %d rows have no label yet.", outcome.file, blank, rows.height)
         return rows.filter(~is_blank).with_columns(fields.list.filter(pl.element() != "steps"))
@@ -85,7 +103,10 @@ class AnnotationLoader(Loader):
         """Leave out what is stored already, unless its own file has since said otherwise."""
 
         def is_standing(*item: str) -> pl.Expr:
-            return pl.col("sheet_id").is_null() | pl.struct("annotator", "sheet_id", "stage", *item).is_last_distinct()
+            return (
+                pl.col("sheet_id").is_null()
+                | pl.struct("annotator", "sheet_id", "stage", *item).is_last_distinct()
+            )
 
         known = stored.filter(is_standing("item_key", "source_file"))["row_hash"]
         fresh = rows.with_columns(row_hash=label_rows.row_hashes(rows)).filter(
@@ -99,9 +120,13 @@ class AnnotationLoader(Loader):
     def _permitted(self, rows: pl.DataFrame, stored: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:
         work = pl.struct("annotator", "item_key")
         rows = rows.with_columns(item_key=item_keys(as_found(rows)))
-        written = pl.concat(labels.filter(stage="author").select(work) for labels in (stored, rows)).to_series()
+        written = pl.concat(
+            labels.filter(stage="author").select(work) for labels in (stored, rows)
+        ).to_series()
         is_own = ~IS_RUN & pl.col("stage").is_in(["peer", "expert"]) & work.is_in(written.implode())
-        rows = passing(rows, outcome, is_own, "annotator", "is this sample's author; someone else must review it")
+        rows = passing(
+            rows, outcome, is_own, "annotator", "is this sample's author; someone else must review it"
+        )
         if experts := self.settings.review.experts:
             is_no_expert = (pl.col("stage") == "expert") & ~is_among(pl.col("annotator"), experts)
             rows = passing(rows, outcome, is_no_expert, "annotator", "is not in the setting review.experts")
@@ -109,10 +134,14 @@ class AnnotationLoader(Loader):
         if barred := rows.filter(is_barred)["annotator"].unique().sort().to_list():
             log.warning("Reviews by %s don't count until they pass a calibration batch.", ", ".join(barred))
         why = "has not passed a calibration batch, and so can't change a set"
-        return passing(rows, outcome, is_barred & (IS_EDITED | IS_CANDIDATE | _IS_OF_A_CHANGE), "annotator", why)
+        return passing(
+            rows, outcome, is_barred & (IS_EDITED | IS_CANDIDATE | _IS_OF_A_CHANGE), "annotator", why
+        )
 
     def _is_barred(self) -> pl.Expr:
-        tested = self.transaction.query("select annotator, admitted_at is not null as is_admitted from admissions")
+        tested = self.transaction.query(
+            "select annotator, admitted_at is not null as is_admitted from admissions"
+        )
         is_admitted = pl.col("annotator").replace_strict(
             dict(tested.rows()), default=not self.settings.review.requires_admission, return_dtype=pl.Boolean
         )

@@ -22,7 +22,9 @@ _VERDICTS = {
 _FACTS = ["sample_hash", "run_hash", "query", "side", "expert_reason"]
 
 
-def passing(rows: pl.DataFrame, outcome: FileOutcome, is_bad: pl.Expr, column: str | None, why: str) -> pl.DataFrame:
+def passing(
+    rows: pl.DataFrame, outcome: FileOutcome, is_bad: pl.Expr, column: str | None, why: str
+) -> pl.DataFrame:
     """Set the bad rows aside, and return the others."""
     is_bad = is_bad.fill_null(False)
     outcome.set_aside(problems_of(rows.filter(is_bad), column, why))
@@ -49,7 +51,12 @@ def in_our_spelling(rows: pl.DataFrame, known_names: pl.Series, outcome: FileOut
     unnamed = "has no name; fill in the reviewer column, or give --by NAME to `review import`"
     rows = passing(rows, outcome, pl.col("annotator").is_null(), "annotator", unnamed)
     names = pl.concat([known_names, rows["annotator"]]).to_frame("name")
-    first = dict(names.select(folded(pl.col("name")).alias("folded"), "name").reverse().unique(maintain_order=True).rows())
+    first = dict(
+        names.select(folded(pl.col("name")).alias("folded"), "name")
+        .reverse()
+        .unique(maintain_order=True)
+        .rows()
+    )
     return rows.with_columns(folded(pl.col("annotator")).replace(first))
 
 
@@ -63,7 +70,9 @@ def with_items(snapshot: Snapshot, rows: pl.DataFrame, outcome: FileOutcome) -> 
     for (name,), of_set in rows.filter(~IS_RUN).group_by("set_name", maintain_order=True):
         matched.append(_with_samples(snapshot, name, of_set, outcome))
     rows = pl.concat(matched, how="diagonal_relaxed").sort("source_row")
-    rows = rows.with_columns(pl.lit(None, pl.String).alias(f"now_{n}") for n in _FACTS if f"now_{n}" not in rows)
+    rows = rows.with_columns(
+        pl.lit(None, pl.String).alias(f"now_{n}") for n in _FACTS if f"now_{n}" not in rows
+    )
     for name in ("sample_hash", "run_hash"):
         rows = passing(rows, outcome, pl.col(name) != pl.col(f"now_{name}"), None, CONFLICT)
     return rows
@@ -87,11 +96,15 @@ def _with_runs(snapshot: Snapshot, rows: pl.DataFrame, outcome: FileOutcome) -> 
         .with_columns(pl.col("trial").fill_null(pl.col("sole_trial")))
         .join(runs, on=RUN_KEY, how="left")
     )
-    unknown = "no run has this eval_id, sample_id, variant and trial; if it was run several times, give the trial"
+    unknown = (
+        "no run has this eval_id, sample_id, variant and trial; if it was run several times, give the trial"
+    )
     return passing(rows, outcome, pl.col("now_run_hash").is_null(), None, unknown)
 
 
-def _with_samples(snapshot: Snapshot, name: str | None, rows: pl.DataFrame, outcome: FileOutcome) -> pl.DataFrame:
+def _with_samples(
+    snapshot: Snapshot, name: str | None, rows: pl.DataFrame, outcome: FileOutcome
+) -> pl.DataFrame:
     samples = store.working_samples(snapshot, name or "").join(rows, on="sample_id", how="semi")
     # A candidate that someone else has accepted in the meantime is a sample by now.
     is_in_set = pl.col("sample_id").is_in(samples["sample_id"].implode())
@@ -104,7 +117,9 @@ def _with_samples(snapshot: Snapshot, name: str | None, rows: pl.DataFrame, outc
     facts = marked_now(sample_facts(samples)).with_columns(now_answer=samples["golden_answer"])
     rows = rows.join(facts, on=["set_name", "sample_id"], how="left")
     is_gone = pl.col("now_sample_hash").is_null()
-    rows = passing(rows, outcome, is_gone & IS_CANDIDATE, None, "conflict: the candidate is no longer on offer")
+    rows = passing(
+        rows, outcome, is_gone & IS_CANDIDATE, None, "conflict: the candidate is no longer on offer"
+    )
     unknown = "its set has no such sample; check the id and set_name, or add it with `evalmart set import`"
     rows = passing(rows, outcome, is_gone, "sample_id", unknown)
     # With no hash, the text in the row is all that tells what the person saw.

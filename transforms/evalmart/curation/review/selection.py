@@ -55,7 +55,9 @@ def sample_rows(snapshot: Snapshot, name: str, wanted: Wanted, change_id: str | 
     if wanted.where and samples.height:
         version = samples["set_version"][0] or "null"
         ours = f"set_name = {literal(name)} and set_version is not distinct from {version}"
-        with user_query(snapshot, f"select sample_id from samples where {ours} and ({wanted.where}\n)") as ids:
+        with user_query(
+            snapshot, f"select sample_id from samples where {ours} and ({wanted.where}\n)"
+        ) as ids:
             samples = samples.join(ids.pl(), on="sample_id", how="semi")
     labels = snapshot.read("annotations").filter(item_type="sample", set_name=name, metric="verdict")
     if change_id:
@@ -212,7 +214,9 @@ def _drawn(snapshot: Snapshot, items: pl.DataFrame, key: list[str], wanted: Want
 
 def _check_size(count: int) -> None:
     if count > MAX_ROWS:
-        raise RefusedError(f"A workbook holds {MAX_ROWS:,} items at most. Take fewer with --limit or --where.")
+        raise RefusedError(
+            f"A workbook holds {MAX_ROWS:,} items at most. Take fewer with --limit or --where."
+        )
 
 
 def _with_earlier_reviews(items: pl.DataFrame, labels: pl.DataFrame, key: list[str]) -> pl.DataFrame:

@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 # The visible columns, in order, and their widths.
 _WIDTHS = {
     **{"sample_id": 16, "query": 36, "verdict": 11, "grade": 12, "comment": 26, "annotator": 11, "stage": 11},
-    **{"kb_changes": 36, "earlier_reviews": 36, "history": 40, "answer": 50, "error": 24, "golden_answer": 50},
+    **{
+        "kb_changes": 36,
+        "earlier_reviews": 36,
+        "history": 40,
+        "answer": 50,
+        "error": 24,
+        "golden_answer": 50,
+    },
     **{"key_points": 36, "source_docs": 18, "variants": 30, "acceptable_answers": 30, "wrong_answers": 30},
     **{"steps": 60, "calls": 70, "retrieved": 70, "faults": 30, "scenario": 16, "question_type": 14},
     **{"answerability": 14, "status": 10, "paths": 110},
@@ -54,9 +61,7 @@ def write_workbook(rows: pl.DataFrame, path: Path, language: str, guide: str) ->
     blank = pl.lit(None, pl.String)
     rows = rows.with_columns(blank.alias("grade" if is_of_runs else "verdict"), comment=blank)
     shown = [
-        name
-        for name in _WIDTHS
-        if name in rows and (name in (*_TO_FILL_IN, *editable) or rows[name].count())
+        name for name in _WIDTHS if name in rows and (name in (*_TO_FILL_IN, *editable) or rows[name].count())
     ]
     fields = input_contract("annotation").columns
     choices = {name: values for name in shown if (values := _choices(name, fields))}
@@ -77,7 +82,9 @@ def write_workbook(rows: pl.DataFrame, path: Path, language: str, guide: str) ->
             colour = _YELLOW if name in _TO_FILL_IN else _BLUE if name in editable else _GREY
             _style_column(workbook, sheet, place, words["headers"].get(name, name), _WIDTHS[name], colour)
             if name in editable:
-                sheet.data_validation(0, place, 0, place, {"validate": "any", "input_message": words["editable"]})
+                sheet.data_validation(
+                    0, place, 0, place, {"validate": "any", "input_message": words["editable"]}
+                )
             if name in choices:
                 listed = [words["values"].get(value, value) for value in choices[name]]
                 rule = {"validate": "list", "source": listed, "error_message": words["choose"]}
