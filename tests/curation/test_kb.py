@@ -147,9 +147,10 @@ def test_a_late_record_counts_a_sample_that_was_retired_in_the_meantime(stocked)
 
 def test_the_gate_is_undecided_on_an_unstable_evaluation_which_is_no_baseline(stocked, cli):
     runs = [run("v1", "2027-01-01T01:00Z", each["sample_id"], grade="golden") for each in SAMPLES]
-    ingest(stocked, runs, eval_id=None)
+    earlier = [each | {"eval_id": "v0", "started_at": "2026-12-01"} for each in runs]
+    ingest(stocked, earlier + runs, eval_id=None)
     stocked.add_kb_change("Limit", changed="EXP-hotel", changed_at=CHANGED_AT)
-    gated = cli("gate", "v1")
+    gated = cli("gate", "v1", "--baseline", "v0")
     assert gated.status == 3 and "2027-01-02" in gated.out + gated.err
     assert cli("baseline", "set", "v1").status == 2
 

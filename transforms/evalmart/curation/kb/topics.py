@@ -9,6 +9,7 @@ _ENGLISH_FILLER = """
 """
 _CHINESE_FILLER = "新增|文档|可以|是否|什么|怎么|如何|多少|请问|哪些|关于|[的了吗呢吧和与我你是在有能]"
 _HAN = r"\p{Han}"
+_ENGLISH = "[A-Za-z] [a-z]"
 
 
 def may_be_answered(pairs: pl.DataFrame) -> pl.Series:
@@ -19,9 +20,13 @@ def may_be_answered(pairs: pl.DataFrame) -> pl.Series:
     summary, wordings = pl.col("summary").fill_null(""), pl.col("wordings")
     pairs = pairs.with_columns(topic=pl.concat_str("doc_id", summary, separator=" ", ignore_nulls=True))
     shared = pl.lit(_terms(pairs["topic"])).list.set_intersection(pl.lit(_terms(pairs["wordings"])))
-    is_unknowable = (summary == "") | (summary.str.contains(_HAN) != wordings.str.contains(_HAN))
+    is_in_its_language = (
+        pl.when(wordings.str.contains(_HAN))
+        .then(summary.str.contains(_HAN))
+        .otherwise(summary.str.contains(_ENGLISH) | (summary.str.contains(r"\pL") & ~summary.str.contains(_HAN)))
+    )
     has_scenarios = pl.col("scenarios").list.len().fill_null(0) > 0
-    return pairs.select((shared.list.len() > 0) | (is_unknowable & ~has_scenarios)).to_series()
+    return pairs.select((shared.list.len() > 0) | ~(is_in_its_language | has_scenarios)).to_series()
 
 
 def _terms(texts: pl.Series) -> pl.Series:

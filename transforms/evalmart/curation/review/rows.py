@@ -42,7 +42,7 @@ def in_our_spelling(rows: pl.DataFrame, known_names: pl.Series, outcome: FileOut
         batch=pl.when(pl.col("stage").is_in(BATCH_STAGES)).then(pl.coalesce("batch", "eval_id", "set_name")),
     )
     verdicts = {word: verdict for verdict, words in _VERDICTS.items() for word in words.split()}
-    for metric, words in [("verdict", verdicts), ("grade", spellings("grade", LABELS["grade"]))]:
+    for metric, words in [("verdict", verdicts), ("grade", spellings("grade"))]:
         ours = pl.lit(fold_words(rows["label"]).replace(words))
         rows = rows.with_columns(label=pl.when(metric=metric).then(ours).otherwise("label"))
         is_unknown = (pl.col("metric") == metric) & ~pl.col("label").is_in(LABELS[metric])

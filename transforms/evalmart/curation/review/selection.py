@@ -194,7 +194,7 @@ def _touched(snapshot: Snapshot, samples: pl.DataFrame, change_id: str) -> pl.Da
     require_change(snapshot, change_id)
     impacts = snapshot.query(
         """
-        select change_id, set_name, sample_id, concat_ws(': ', array_to_string(doc_ids, ', '), summary) as kb_changes
+        select change_id, set_name, sample_id, concat_ws(': ', array_to_string(doc_ids, ', ').nullif(''), summary) as kb_changes
         from kb_impacts
         where change_id = $change_id and state = 'open'
         """,
