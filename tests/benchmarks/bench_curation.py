@@ -30,21 +30,29 @@ def run(size, seed, folder):
         key_points=pl.concat_list(drawn("{} a night", 1000, count)),
     )
     workspace.import_set("main", saved("samples", samples))
-    passage = pl.struct(doc_id=drawn("doc-{}", 100, size), text=drawn("Passage {}. " + "Words. " * 40, 10**6, size))
+    passage = pl.struct(
+        doc_id=drawn("doc-{}", 100, size), text=drawn("Passage {}. " + "Words. " * 40, 10**6, size)
+    )
     runs = ids[np.arange(size) % count].with_columns(answer=pl.lit("So."), retrieved=pl.concat_list(passage))
     workspace.ingest("runs", saved("v1", runs))
-    logs = pl.select(query=drawn("Question {}?", size // 10 + 1, size), is_severe=generator.random(size) < 0.01)
+    logs = pl.select(
+        query=drawn("Question {}?", size // 10 + 1, size), is_severe=generator.random(size) < 0.01
+    )
     workspace.ingest("logs", saved("logs", logs))
 
     rows, sheet = min(count, 50_000), folder / "sheet.xlsx"
     yield timed_cli("export samples", rows, *cli, "review", "export", "--limit", str(rows), "-o", sheet)
     filled = pl.read_excel(sheet, infer_schema_length=0, drop_empty_cols=False).with_columns(
         verdict=pl.lit("approve"),
-        golden_answer=pl.when(pl.int_range(rows) % 10 == 0).then(pl.lit("Corrected.")).otherwise("golden_answer"),
+        golden_answer=pl.when(pl.int_range(rows) % 10 == 0)
+        .then(pl.lit("Corrected."))
+        .otherwise("golden_answer"),
     )
     filled.write_excel(sheet)
     yield timed_cli("import them, a tenth corrected", rows, *cli, "review", "import", sheet, "--by", "di")
-    yield timed("export runs", rows, lambda: workspace.export_review(folder / "runs.xlsx", eval_id="v1", limit=rows))
+    yield timed(
+        "export runs", rows, lambda: workspace.export_review(folder / "runs.xlsx", eval_id="v1", limit=rows)
+    )
 
     labels = ids.join(pl.DataFrame({"annotator": PEOPLE}), how="cross")
     labels = labels.with_columns(label=np.where(generator.random(labels.height) < 0.9, "approve", "reject"))

@@ -23,7 +23,9 @@ def may_be_answered(pairs: pl.DataFrame) -> pl.Series:
     is_in_its_language = (
         pl.when(wordings.str.contains(_HAN))
         .then(summary.str.contains(_HAN))
-        .otherwise(summary.str.contains(_ENGLISH) | (summary.str.contains(r"\pL") & ~summary.str.contains(_HAN)))
+        .otherwise(
+            summary.str.contains(_ENGLISH) | (summary.str.contains(r"\pL") & ~summary.str.contains(_HAN))
+        )
     )
     has_scenarios = pl.col("scenarios").list.len().fill_null(0) > 0
     return pairs.select((shared.list.len() > 0) | ~(is_in_its_language | has_scenarios)).to_series()
