@@ -1,8 +1,8 @@
 import pytest
-
-from evalmart.core.errors import RefusedError
 from tests.curation.sheets import at, configure, review_fully, sample
 from tests.support import call, import_samples, ingest, land, rows_of
+
+from evalmart.core.errors import RefusedError
 
 REPORT = {
     "id": "INC-1",
@@ -54,8 +54,8 @@ def test_a_systemic_incident_becomes_a_sample_once_it_has_a_reference(reported):
         reported.triage_incident("INC-1", is_systemic=True, paths='[[{"args": {}}]]')
     incident = reported.triage_incident("INC-1", is_systemic=True, answer=RIGHT, by="mei")
     assert (incident["state"], incident["triaged_by"]) == ("in_review", "mei")
-    made = "select query, scenario, golden_answer, wrong_answers, origin, set_version from samples where must_pass"
-    assert rows_of(reported, made) == [
+    columns = "query, scenario, golden_answer, wrong_answers, origin, set_version"
+    assert rows_of(reported, f"select {columns} from samples where must_pass") == [
         (REPORT["query"], "payments", RIGHT, [REPORT["answer"]], f"incident:{incident['incident_id']}", None)
     ]
     reported.publish_set("main")

@@ -1,10 +1,10 @@
 from datetime import UTC, datetime
 
 import pytest
-
-from evalmart.core.errors import RefusedError
 from tests.curation.sheets import at, cells, configure, export, fill, reasons, review, review_fully, sample
 from tests.support import import_samples, ingest, land, rows_of, stored_state
+
+from evalmart.core.errors import RefusedError
 
 SAMPLES = [
     sample("hotel", source_docs=["EXP-hotel"], scenario="expenses"),
@@ -58,7 +58,7 @@ def test_a_new_document_lists_the_unanswerable_samples_that_it_may_answer(stocke
     }
     for hour, (summary, expected) in enumerate(summaries.items()):
         change_id = stocked.add_kb_change(summary, added=f"D{hour}", changed_at=f"2027-01-01T0{hour}:00Z")
-        assert impacts(stocked, "reasons", change_id) == dict.fromkeys(expected, ["may_answer"])
+        assert impacts(stocked, "reasons", change_id) == {id: ["may_answer"] for id in expected}
 
 
 def test_an_item_stays_open_until_it_is_kept_or_its_update_is_reviewed_and_published(stocked):

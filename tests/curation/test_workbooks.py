@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.curation.sheets import cells, export, fill, label, reasons, review, sample, save, stages
+from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 from evalmart.contracts import contract
 from evalmart.core.errors import RefusedError
 from evalmart.curation.review.cells import as_field, sample_cells
-from tests.curation.sheets import cells, export, fill, label, reasons, review, sample, save, stages
-from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 PATHS = [
     [
@@ -240,6 +240,13 @@ def test_a_persons_grade_replaces_the_machines_and_an_experts_a_peers(workspace)
     )
     label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "di", "label": "wrong"}])
     assert rows_of(workspace, grades) == [("acceptable", "person", "eve"), ("golden", "imported", None)]
+
+
+def test_production_runs_are_graded_too(workspace):
+    ingest(workspace, [{"run_id": id, "query": "Hi?", "answer": "Bye."} for id in "ab"], "live")
+    workspace.import_review(fill(export(workspace, eval_id="live", annotator="bo"), {"a": {"grade": "错误"}}))
+    assert rows_of(workspace, "select sample_id from run_scores where is_severe") == [("a",)]
+    assert [row["sample_id"] for row in cells(export(workspace, eval_id="live"))] == ["b"]
 
 
 def test_a_grade_is_of_the_run_as_it_was_shown(workspace):

@@ -38,7 +38,7 @@ class IncidentsApi(WorkspaceBase):
     ) -> dict[str, Any]:
         """Call an incident systemic or a one-off, and return its row of `incidents`.
 
-        A systemic one becomes a must_pass sample in the set's draft once it has an answer, key points or paths.
+        A systemic one becomes a must_pass sample in the set's draft once it has a reference.
         """
         from evalmart.curation.incidents import incident_row, triage
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from evalmart.api.loading import LoadingApi
+from evalmart.contracts import contract
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse import Transaction
 
@@ -56,14 +57,17 @@ class KbApi(LoadingApi):
         return self._snapshot().read("kb_status")
 
     def kb_impacts(self, change_id: str | None = None) -> pl.DataFrame:
-        """The samples that a change touches, or that any does."""
+        """The samples that a change touches, or that any does. Those likeliest to be wrong come first."""
         from evalmart.curation.kb.changes import require_change
 
         snapshot = self._snapshot()
-        if change_id is None:
-            return snapshot.read("kb_impacts")
-        require_change(snapshot, change_id)
-        return snapshot.read("kb_impacts").filter(change_id=change_id)
+        impacts = snapshot.read("kb_impacts")
+        if change_id is not None:
+            require_change(snapshot, change_id)
+            impacts = impacts.filter(change_id=change_id)
+        strength = pl.Enum(contract("kb_touches").columns["reason"].values or [])
+        strongest = pl.col("reasons").list.eval(pl.element().cast(strength).to_physical()).list.min()
+        return impacts.sort("change_id", strongest, maintain_order=True)
 
     def keep_after_change(
         self,

@@ -34,7 +34,7 @@ class ReviewApi(LoadingApi):
         everything: bool = False,
         lang: str | None = None,
     ) -> int:
-        """Write a workbook of a set's samples that wait for review, of candidates for it, or of runs to grade.
+        """Write a workbook of samples that wait for review, of candidates for a set, or of runs to grade.
 
         Return its number of rows. With none, no file is written.
         """
@@ -93,12 +93,13 @@ class ReviewApi(LoadingApi):
                 count(*) filter (next_stage = 'author') as for_author,
                 count(*) filter (next_stage = 'peer') as for_peer,
                 count(*) filter (next_stage = 'expert') as for_expert,
-                any_value(next_rate) as spot_check_rate,
+                coalesce(any_value(next_rate), $first_rate) as spot_check_rate,
             from sample_reviews
             left join spot_checks using (set_name)
             group by set_name
             order by set_name
-            """
+            """,
+            {"first_rate": self.settings.review.min_spot_check_rate},
         )
 
     def unreviewed(self, set: str) -> pl.DataFrame:

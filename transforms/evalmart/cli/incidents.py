@@ -13,7 +13,7 @@ IdArgument = Annotated[str, typer.Argument(metavar="INCIDENT", help="Its id, or 
 _NEXT_STEPS = {
     "needs_reference": "It becomes a sample when you triage it again with --answer, --key-point or --paths.",
     "in_review": "Sample {sample_id} is in the draft of {set_name}. Review it, then `evalmart set publish`.",
-    "unpublished": "Sample {sample_id} is in the draft of {set_name}. The gate needs it after `evalmart set publish`.",
+    "unpublished": "Sample {sample_id} is in the draft of {set_name}. Next: `evalmart set publish`.",
 }
 
 

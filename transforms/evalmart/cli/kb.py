@@ -22,7 +22,7 @@ Names = list[str] | None
 
 @kb_app.callback()
 def kb(context: typer.Context) -> None:
-    """Record knowledge-base changes, and settle the samples that they touch. Alone, it lists the open ones."""
+    """Record knowledge-base changes, and settle the samples they touch. Alone, it lists the open ones."""
     if context.invoked_subcommand is None:
         _show_impacts(workspace_of(context), None)
 
@@ -118,9 +118,7 @@ def retire(
     Example: evalmart kb retire kb-20270102-090000 policy-07
     """
     retired = workspace_of(context).retire_after_change(change_id, sample_ids, set=name, by=by, note=note)
-    say(
-        f"Retired {counted(retired.height, 'sample')} in the draft. It takes effect with `evalmart set publish`."
-    )
+    say(f"Retired {counted(retired.height, 'sample')} in the draft. Next: `evalmart set publish`.")
 
 
 def _show_impacts(workspace: "Workspace", change_id: str | None) -> None:
@@ -130,15 +128,12 @@ def _show_impacts(workspace: "Workspace", change_id: str | None) -> None:
     if shown.height:
         show_table(shown.select("change_id", "set_name", "sample_id", "state", "reasons", "doc_ids", "query"))
     say(f"{counted(int(impacts['is_open'].sum()), 'sample')} open.")
-    for change in (changes.filter(change_id=change_id) if change_id else changes).iter_rows(named=True):
-        if change["uncovered_doc_ids"]:
-            say(
-                f"{change['change_id']}: no reviewed sample cites {', '.join(change['uncovered_doc_ids'])} yet."
-            )
-        if change["stable_after"] and change["stable_after"] > workspace.now():
-            say(
-                f"{change['change_id']}: evaluations are unstable until {change['stable_after']:%Y-%m-%d %H:%M} UTC."
-            )
+    changes = changes.filter(change_id=change_id) if change_id else changes
+    for id, uncovered, stable_after in changes["change_id", "uncovered_doc_ids", "stable_after"].rows():
+        if uncovered:
+            say(f"{id}: no reviewed sample cites {', '.join(uncovered)} yet.")
+        if stable_after and stable_after > workspace.now():
+            say(f"{id}: evaluations are unstable until {stable_after:%Y-%m-%d %H:%M} UTC.")
     if "open" in impacts["state"]:
         say(
             f"Update them with `evalmart review export SET --change {change_id or 'CHANGE'} -o FILE`, "

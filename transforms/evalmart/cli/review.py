@@ -60,9 +60,7 @@ def export(
         lang=lang,
     )
     if count:
-        say(
-            f"Wrote {counted(count, 'row')} to {output}. When it is filled in: evalmart review import {output}"
-        )
+        say(f"Wrote {counted(count, 'row')} to {output}. Fill it in, then: evalmart review import {output}")
     else:
         say("Nothing waits for this review, so no workbook was written. See `evalmart review status`.")
 

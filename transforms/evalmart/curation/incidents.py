@@ -73,7 +73,7 @@ def triage(
     decision |= {
         **{column: first[column] for column in ("incident_id", "report_source", "report_id")},
         **{"triaged_by": by, "triaged_at": transaction.now, "note": note, "report_count": reports.height},
-        "triage_number": (transaction.read("incident_triages")["triage_number"].last() or 0) + 1,
+        "triage_number": transaction.row_count("incident_triages") + 1,
     }
     row = contract("incident_triages").of_rows([decision])
     transaction.append(
@@ -85,7 +85,7 @@ def triage(
 def _target_set(snapshot: Snapshot, incident: Mapping[str, Any], asked: str | None) -> str:
     if incident["sample_id"] and incident["state"] != "retired" and asked not in (None, incident["set_name"]):
         raise RefusedError(
-            f"Its sample is in set {incident['set_name']!r}. To move it, call it --one-off, then triage it again."
+            f"Its sample is in set {incident['set_name']!r}. To move it, call it --one-off first."
         )
     name = asked or incident["set_name"] or store.default_set(snapshot)
     if name is None:
@@ -143,7 +143,7 @@ def _put_sample(
 
 
 def _wrong_answers(reports: pl.DataFrame, sample: Mapping[str, Any], golden: str) -> list[str] | None:
-    """What users were told. With only a path it is left out: the words may have been right and the deed wrong."""
+    """What users were told. A path alone doesn't make that wrong: the fault may be in the deed."""
     told = reports["answer"].drop_nulls().unique(maintain_order=True).head(_WRONG_ANSWERS_KEPT).to_list()
     right = pl.Series([golden, *(sample.get("acceptable_answers") or [])])
     answers = pl.DataFrame({"text": [*(sample.get("wrong_answers") or []), *told]}, {"text": pl.String})

@@ -19,7 +19,7 @@ def decide(
     set_name: str | None,
     **remarks: str | None,
 ) -> pl.DataFrame:
-    """Return the decisions made. With no ids, it is about all of the change that nothing has been done about."""
+    """Return the decisions made. With no ids, they are about all that is left of the change."""
     require_change(transaction, change_id)
     impacts = transaction.read("kb_impacts").filter(change_id=change_id)
     impacts = impacts.filter(set_name=set_name) if set_name else impacts
@@ -49,7 +49,7 @@ def keep_approved(transaction: Transaction, approvals: pl.DataFrame) -> int:
 
 
 def _record(transaction: Transaction, decisions: pl.DataFrame) -> pl.DataFrame:
-    last = transaction.read("kb_decisions")["decision_number"].last() or 0
+    last = transaction.row_count("kb_decisions")
     rows = decisions.with_columns(
         decided_at=transaction.now, decision_number=pl.int_range(pl.len()) + last + 1
     )

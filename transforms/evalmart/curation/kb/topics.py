@@ -13,7 +13,7 @@ _ENGLISH = "[A-Za-z] [a-z]"
 
 
 def may_be_answered(pairs: pl.DataFrame) -> pl.Series:
-    """For rows with `wordings`, `doc_id`, `summary` and `scenarios`: they share a word, or there is no telling.
+    """For each question's `wordings` beside an added document: they share a word, or there is no telling.
 
     A missed sample keeps a wrong reference, and one too many costs a glance, so doubt counts as yes.
     """

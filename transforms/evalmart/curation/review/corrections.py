@@ -1,5 +1,7 @@
 """What a workbook changes in a set: edited cells, and candidates that were approved or rejected."""
 
+import logging
+
 import polars as pl
 
 from evalmart.curation.review.cells import CUT_MARK, EDITABLE, as_field, differing_cells, sample_cells
@@ -12,6 +14,8 @@ from evalmart.sets.drafts import put_samples
 from evalmart.sets.edits import update_samples
 from evalmart.sets.rules import BadSamplesError
 from evalmart.warehouse import Transaction
+
+log = logging.getLogger(__name__)
 
 IS_EDITED = pl.col("corrected_fields").is_not_null()
 
@@ -59,6 +63,8 @@ def correct_samples(
             found = pl.DataFrame(error.found, ["sample_id", "column", "reason"], orient="row")
             outcome.set_aside(found.join(rows, on="sample_id"))
             after = after.join(found, on="sample_id", how="anti")
+    if after.height:
+        log.info("Samples corrected in the draft of %s: %d.", name, after.height)
     corrected = store.working_samples(transaction, name).join(after, on="sample_id", how="semi")
     return _as_labels(rows.join(after, on="sample_id", how="semi"), marked_now(sample_facts(corrected)))
 

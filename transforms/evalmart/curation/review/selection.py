@@ -21,7 +21,7 @@ from evalmart.warehouse.relations import literal
 
 MAX_ROWS = 50_000
 _SAMPLE = ["set_name", "sample_id", "sample_hash"]
-_RUN = [*RUN_KEY, "run_hash"]
+_RUN = [*RUN_KEY, "run_hash", "sample_hash"]
 _RUN_TEXTS = ["history", "query", "answer", "error", "calls", "retrieved"]
 _REFERENCES = ["golden_answer", "acceptable_answers", "wrong_answers", "key_points", "source_docs", "paths"]
 
@@ -111,7 +111,7 @@ def run_rows(snapshot: Snapshot, eval_id: str, wanted: Wanted) -> pl.DataFrame:
             semi join chosen using (eval_id, sample_id, variant, trial)
             group by all
         )
-        select chosen.*, set_name, sample_hash, {", ".join([*_RUN_TEXTS, *_REFERENCES])}
+        select chosen.*, set_name, {", ".join([*_RUN_TEXTS, *_REFERENCES])}
         from chosen
         inner join run_details using (eval_id, sample_id, variant, trial)
         left join made using (eval_id, sample_id, variant, trial)
@@ -165,8 +165,10 @@ def _ungraded(snapshot: Snapshot, runs: pl.DataFrame, eval_id: str, wanted: Want
         return runs
     graded = snapshot.query("from person_grades where eval_id = $eval_id", {"eval_id": eval_id})
     if wanted.stage == "expert":
-        return runs.join(graded.filter("is_disputed", pl.col("stage") != "expert"), on=_RUN, how="semi")
-    return runs.join(graded, on=_RUN, how="anti")
+        return runs.join(
+            graded.filter("is_disputed", pl.col("stage") != "expert"), on=_RUN, how="semi", nulls_equal=True
+        )
+    return runs.join(graded, on=_RUN, how="anti", nulls_equal=True)
 
 
 def _for_measuring(
@@ -175,18 +177,20 @@ def _for_measuring(
     batch = (wanted.batch or home) if wanted.stage in BATCH_STAGES else None
     if wanted.stage == "calibration":
         known = labels.filter(stage="answer_key", batch=batch).select(key).unique()
-        items = items.join(known, on=key, how="semi")
+        items = items.join(known, on=key, how="semi", nulls_equal=True)
         if known.is_empty() or items.height < known.height:
             raise RefusedError(
-                f"Batch {batch!r} has {known.height:,} known answers, and {items.height:,} of their items are "
-                "still as they were. Make a batch with --stage answer_key --batch NAME, and import it first."
+                f"Batch {batch!r} has {known.height:,} known answers, and {items.height:,} of their items "
+                "are still as they were. Make a batch with --stage answer_key --batch NAME, and import it first."
             )
     if wanted.stage == "retest":
         if not wanted.annotator:
             raise RefusedError("A retest is of one person's earlier labels. Name them with --for NAME.")
         last = labels.filter(wanted.is_theirs()).group_by(key).agg(pl.col("annotated_at").max())
         long_ago = wanted.now - timedelta(days=snapshot.settings.review.retest_days)
-        items = items.join(last.filter(pl.col("annotated_at") <= long_ago), on=key, how="semi")
+        items = items.join(
+            last.filter(pl.col("annotated_at") <= long_ago), on=key, how="semi", nulls_equal=True
+        )
     return items.with_columns(stage=pl.lit(wanted.stage), batch=pl.lit(batch, pl.String))
 
 
@@ -194,7 +198,9 @@ def _touched(snapshot: Snapshot, samples: pl.DataFrame, change_id: str) -> pl.Da
     require_change(snapshot, change_id)
     impacts = snapshot.query(
         """
-        select change_id, set_name, sample_id, concat_ws(': ', array_to_string(doc_ids, ', ').nullif(''), summary) as kb_changes
+        select
+            change_id, set_name, sample_id,
+            concat_ws(': ', array_to_string(doc_ids, ', ').nullif(''), summary) as kb_changes
         from kb_impacts
         where change_id = $change_id and state = 'open'
         """,
@@ -229,6 +235,6 @@ def _with_earlier_reviews(items: pl.DataFrame, labels: pl.DataFrame, key: list[s
         .group_by(key)
         .agg(earlier_reviews=line.str.join("\n"))
     )
-    return items.join(earlier, on=key, how="left", maintain_order="left").with_columns(
+    return items.join(earlier, on=key, how="left", nulls_equal=True, maintain_order="left").with_columns(
         pl.when(pl.col("stage").is_in(["author", "expert"])).then("earlier_reviews").alias("earlier_reviews")
     )
