@@ -180,8 +180,8 @@ def _for_measuring(
         items = items.join(known, on=key, how="semi", nulls_equal=True)
         if known.is_empty() or items.height < known.height:
             raise RefusedError(
-                f"Batch {batch!r} has {known.height:,} known answers, and {items.height:,} of their items "
-                "are still as they were. Make a batch with --stage answer_key --batch NAME, and import it first."
+                f"Batch {batch!r} has {known.height:,} known answers, {items.height:,} of them still "
+                "current. Export a batch with --stage answer_key --batch NAME, and import it first."
             )
     if wanted.stage == "retest":
         if not wanted.annotator:

@@ -38,6 +38,8 @@ _HIDDEN = [
     *("sample_hash", "run_hash", "cell_hashes", "change_id"),
 ]
 _TO_FILL_IN = ["verdict", "grade", "comment", "annotator"]
+_MAX_LINES = 25
+_HAIRLINE = 7
 _YELLOW, _BLUE, _GREY = "#FFF2CC", "#DDEBF7", "#E7E6E6"
 
 
@@ -74,6 +76,9 @@ def write_workbook(rows: pl.DataFrame, path: Path, language: str, guide: str) ->
         for style in workbook.formats[2:]:
             style.set_text_wrap()
             style.set_align("top")
+            style.set_bottom(_HAIRLINE)
+        for row, lines in enumerate(_line_counts(cells.select(shown)), start=1):
+            sheet.set_row(row, 15 * lines + 6)
         sheet.freeze_panes(1, 2)
         # The filter takes in the hidden columns, so that sorting keeps each row whole.
         sheet.autofilter(0, 0, cells.height, cells.width - 1)
@@ -93,6 +98,16 @@ def write_workbook(rows: pl.DataFrame, path: Path, language: str, guide: str) ->
             _add_guide(workbook, words["sheets"][1], guide)
 
 
+def _line_counts(cells: pl.DataFrame) -> pl.Series:
+    """LibreOffice doesn't fit rows to their text on opening. A Chinese character is two wide."""
+    width = (pl.element().str.len_bytes() + pl.element().str.len_chars()) // 2
+    counts = (
+        pl.col(name).str.split("\n").list.eval(width // (_WIDTHS[name] - 2) + 1).list.sum()
+        for name in cells.columns
+    )
+    return cells.select(pl.max_horizontal(counts).clip(1, _MAX_LINES)).to_series()
+
+
 def _choices(name: str, fields: dict[str, Any]) -> list[str] | None:
     return fields[name].values if name in EDITABLE else LABELS.get(name)
 
@@ -100,7 +115,7 @@ def _choices(name: str, fields: dict[str, Any]) -> list[str] | None:
 def _style_column(
     workbook: "Workbook", sheet: "Worksheet", place: int, header: str, width: int, colour: str
 ) -> None:
-    body = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+    body = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top", "bottom": _HAIRLINE})
     sheet.set_column(place, place, width, body)
     sheet.write_string(0, place, header, workbook.add_format({"bold": True, "bg_color": colour, "bottom": 1}))
 
