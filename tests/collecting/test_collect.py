@@ -155,24 +155,24 @@ def test_others_can_write_while_the_agent_runs(workspace):
     assert workspace.collect("main", agent, concurrency=1).errors == {}
 
 
-@pytest.mark.parametrize(
-    ("name", "options", "message"),
-    [
-        ("main@2", {}, "no version 2"),
-        ("main", {"columns": ["golden_answer"]}, "expected_total, tenant"),
-        ("main", {"trials": 0}, "--trials must be above 0"),
-        ("main", {"timeout": float("nan")}, "--timeout"),
-        ("main", {"command": "cat"}, "in one way"),
-        ("other", {"eval_id": "v1"}, "is not of other@1"),
-        ("main", {"eval_id": "v1", "system": "new"}, "another system"),
-    ],
-)
-def test_a_bad_call_is_refused_before_the_agent_is_asked(workspace, name, options, message):
+BAD_CALLS = [
+    ("main@2", {}, "no version 2"),
+    ("main", {"columns": ["golden_answer"]}, "expected_total, tenant"),
+    ("main", {"trials": 0}, "--trials must be above 0"),
+    ("main", {"timeout": float("nan")}, "--timeout"),
+    ("main", {"command": "cat"}, "in one way"),
+    ("other", {"eval_id": "v1"}, "is not of other@1"),
+    ("main", {"eval_id": "v1", "system": "new"}, "another system"),
+]
+
+
+def test_a_bad_call_is_refused_before_the_agent_is_asked(workspace):
     import_samples(workspace, SAMPLES, "other")
     workspace.collect("main", str, eval_id="v1", system="old")
     asked, before = [], stored_state(workspace)
-    with pytest.raises(RefusedError, match=message):
-        workspace.collect(name, asked.append, **options)
+    for name, options, message in BAD_CALLS:
+        with pytest.raises(RefusedError, match=message):
+            workspace.collect(name, asked.append, **options)
     assert (asked, stored_state(workspace)) == ([], before)
 
 
