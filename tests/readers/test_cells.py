@@ -88,7 +88,7 @@ def test_what_is_no_date_is_set_aside_and_a_blank_is_no_date(cells):
         ("cost", ["1,234.5", "$2", "1,234", "１２", "1e-3", "N/A"], [1234.5, 2, 1234, 12, 0.001, None]),
         ("cost", ["0,5", "1.234,5", "1,234", "1.234", "1 200,00 €"], [0.5, 1234.5, 1.234, 1234, 1200]),
         ("faithfulness", ["85%", "0.5", "NaN"], [0.85, 0.5, None]),
-        ("input_tokens", ["1,200", "3.0", " 7 ", "1 200", "null"], [1200, 3, 7, 1200, None]),
+        ("input_tokens", ["1,200", "3.0", " 7 ", "1 200", "1.2E+03", "null"], [1200, 3, 7, 1200, 1200, None]),
     ],
 )
 def test_numbers_as_people_write_them(cells, name, values, numbers):
@@ -104,7 +104,7 @@ def test_a_number_that_is_unclear_is_set_aside(cells, name, value):
 
 def test_choices_and_flags_in_either_language(load):
     loaded = load(
-        "问题,问题类型,可答性,必过,状态\nq,多跳推理型,不可答,是,停用\nr,Multi-Hop,BOUNDARY,No,\ns,other,,,\n",
+        "问题,问题类型,可答性,必过,状态\nq,多跳推理型,不可答,是,停用\nr,Multi-Hop,BOUNDARY.,No,\ns,other,,,\n",
         "sample",
     )
     assert loaded.frame.select("question_type", "answerability", "must_pass", "status").rows() == [

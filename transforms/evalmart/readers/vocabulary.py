@@ -22,7 +22,12 @@ def fold_name(name: str) -> str:
 
 
 def fold_words(text: pl.Series) -> pl.Series:
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(_UNCOUNTED, "")
+    return (
+        text.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_all(_UNCOUNTED, "")
+        .str.strip_chars_end(".。!")
+    )
 
 
 def field_names(kind: str) -> list[str]:

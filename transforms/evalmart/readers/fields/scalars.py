@@ -65,6 +65,10 @@ def read_integer(values: pl.Series, name: str) -> Typed:
             grouped = (bare.str.contains(_GROUPED_BY_COMMAS) & ~bare.str.contains(r"\.")).fill_null(False)
             bare = bare.str.replace_all(",", "").zip_with(grouped, bare)
             numbers = bare.set(values.str.contains("%").fill_null(False), None).cast(pl.Int64, strict=False)
+            scaled = bare.str.extract(r"^([0-9.]+[eE]\+?0?[0-9])$").cast(pl.Float64, strict=False)
+            numbers = numbers.fill_null(
+                scaled.set((scaled % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
+            )
     unread = numbers.is_null() & values.is_not_null()
     return Typed(numbers, faults_where(unread, name, "must be a whole number in plain digits, such as 1200"))
 

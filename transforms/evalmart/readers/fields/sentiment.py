@@ -15,7 +15,7 @@ def read_sentiment(feedback: pl.Series, name: str, context: Context) -> pl.Serie
     number = text.str.strip_suffix("分").cast(pl.Float64, strict=False).fill_nan(None)
     frame = pl.DataFrame(
         {"text": feedback.str.normalize("NFKC").str.strip_chars().str.to_lowercase()}
-    ).with_columns(number=number, word=fold_words(feedback).str.strip_chars(".!。"))
+    ).with_columns(number=number, word=fold_words(feedback))
     out_of = text.str.extract_groups(rf"^{_NUMBER}\s*(?:/|out of|of)\s*([0-9]+)(?:\s*stars?)?$")
     stars = pl.coalesce(
         text.str.extract(rf"^{_NUMBER}[\s-]*(?:stars?|颗?星|{_STARS})$").cast(pl.Float64),
