@@ -1,5 +1,10 @@
+import shutil
+
 import pytest
+from tests.sets.conftest import quick_commits  # noqa: F401
 from tests.support import call, import_samples, ingest
+
+from evalmart import Workspace
 
 SAMPLES = [
     {"sample_id": "good", "query": "Good?", "variants": ["Fine?"], "scenario": "s", "level": 1},
@@ -22,10 +27,17 @@ RUNS = [
 ]
 
 
-@pytest.fixture
-def evaluated(workspace):
+@pytest.fixture(scope="package")
+def prepared(tmp_path_factory):
+    workspace = Workspace.init(tmp_path_factory.mktemp("evaluated") / "workspace", now="2027-01-01T08:00:00Z")
     import_samples(workspace, SAMPLES)
     ingest(workspace, RUNS)
+    return workspace.path
+
+
+@pytest.fixture
+def evaluated(prepared, workspace):
+    shutil.copytree(prepared, workspace.path, dirs_exist_ok=True)
     return workspace
 
 

@@ -52,6 +52,24 @@ def test_bad_cases_carry_their_failure_and_masked_deviations(evaluated, held):
     assert "13812345678" not in str(held("bad", "*"))
 
 
+def test_private_columns_of_offline_runs_are_masked_wherever_they_go(evaluated, held):
+    (evaluated.path / "evalmart.toml").write_text('[masking]\ncolumns = ["customer"]')
+    run = {
+        "sample_id": "good",
+        "answer": "Dear Wang Fang.",
+        "customer": "Wang Fang",
+        "tel": 13812345678,
+        "n": 3,
+    }
+    ingest(evaluated, [run], "v2")
+
+    evaluated.backflow("v2", "one")
+    evaluated.backflow("v2", "two", mapping={"who": "customer", "number": "tel", "n": "n"})
+
+    assert held("one", "agent_answer") == [("Dear [PRIVATE_1].",)]
+    assert held("two", "who, number, n") == [("[PRIVATE_1]", "[PHONE_1]", 3)]
+
+
 def test_a_mapped_answer_becomes_the_reference_unless_it_is_wrong(evaluated, held, cli):
     maps = [
         "golden_answer=upper(answer)",
@@ -133,7 +151,7 @@ def test_production_questions_are_folded_and_keep_their_conversation(workspace, 
         {"query": "where is  my ORDER", "answer": "Unrated."},
         {"query": "Where is my order?", "answer": "Shipped.", "feedback": "thumbs_up", "session_id": "s"},
         {"query": "And when?", "answer": "No idea.", "feedback": "thumbs_down", "session_id": "s"},
-        {"query": "Ring 13812345678", "answer": "Done."},
+        {"query": "Ring 13812345678", "answer": "Done.", "scenario": "calls", "history": ["Hi"]},
     ]
     ingest(workspace, runs, "live")
 
@@ -142,9 +160,10 @@ def test_production_questions_are_folded_and_keep_their_conversation(workspace, 
     history = '[{"role":"user","content":"Where is my order?"},{"role":"assistant","content":"Shipped."}]'
     assert held("kept", "query, golden_answer, history, tags") == [
         ("And when?", None, history, None),
-        ("Ring [PHONE_1]", None, None, ["needs-test-value"]),
+        ("Ring [PHONE_1]", None, '["Hi"]', ["needs-test-value"]),
         ("Where is my order?", "Shipped.", None, None),
     ]
+    assert held("kept", "scenario")[0] == ("calls",)
     import_samples(workspace, [{"sample_id": "a", "query": "A?"}])
     assert ingest(workspace, [{"sample_id": "a", "answer": "x"}]).evals["set_name"].item() == "main"
 

@@ -1,4 +1,4 @@
-"""Backflow of an evaluation in which every run has a question of its own, and work on the set that it makes."""
+"""Backflow of an evaluation with a question for every run, and work on the set that it makes."""
 
 import numpy as np
 import polars as pl

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from evalmart.api.base import WorkspaceBase
-from evalmart.api.sets import SetChange
+from evalmart.api.sets import SetChange, publish_change
 from evalmart.sets import store
 from evalmart.warehouse import Transaction, open_transaction
 
@@ -42,7 +42,7 @@ class BackflowApi(WorkspaceBase):
         """
         from evalmart.curation.backflow.flow import backflow
         from evalmart.curation.backflow.request import Request
-        from evalmart.sets import drafts
+        from evalmart.sets.drafts import ensure_set
 
         request = Request(
             eval_id, to, preset, where, samples, [*(mapping or {}).items()], required, overwrite
@@ -53,9 +53,11 @@ class BackflowApi(WorkspaceBase):
             self._build(transaction)
             outcome, version = backflow(transaction, request), None
             if to in store.set_names(transaction):
-                drafts.ensure_set(transaction, to, description)
+                ensure_set(transaction, to, description)
                 if publish and outcome.run_count:
-                    version = drafts.publish(transaction, to, note or f"Backflow from {eval_id}")
+                    version = publish_change(
+                        transaction, to, outcome.change, note or f"Backflow from {eval_id}"
+                    )
             return BackflowResult(outcome.change, version, store.has_draft(transaction, to), outcome)
 
     def _apply_backflow_rules(self, transaction: Transaction) -> None:

@@ -1,5 +1,6 @@
 """Eval sets."""
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from evalmart.ingest.rescoring import Rescored
     from evalmart.sets.drafts import DraftChange
     from evalmart.sets.summaries import SetSummary
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -225,12 +228,21 @@ class SetsApi(WorkspaceBase):
         is_published: bool,
         note: str | None,
     ) -> SetChange:
-        from evalmart.sets.drafts import publish
-
         with self._change(command) as transaction:
             changed = change(transaction)
-            version = publish(transaction, name, note) if is_published else None
+            version = publish_change(transaction, name, changed, note) if is_published else None
             return SetChange(changed, version, store.has_draft(transaction, name))
+
+
+def publish_change(
+    transaction: Transaction, name: str, change: "DraftChange", note: str | None
+) -> int | None:
+    from evalmart.sets.drafts import publish
+
+    version = publish(transaction, name, note)
+    if version and store.has_draft(transaction.base, name) and not change.saved_draft:
+        log.info("Version %d also has the changes that were waiting in the draft.", version)
+    return version
 
 
 def _name_and_point(reference: str) -> tuple[str, str | None]:

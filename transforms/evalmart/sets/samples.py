@@ -15,6 +15,9 @@ from evalmart.core.settings.sets import SetSettings
 from evalmart.readers import ReadOptions, read
 from evalmart.scoring import path_problems
 
+# The tag of a sample whose question holds a placeholder, where an agent may need a value.
+NEEDS_TEST_VALUE = "needs-test-value"
+
 # Stored hashes depend on these lists, so a change to one needs a migration.
 _ASKED = ["query", "history", "faults", "tools"]
 _JUDGED_BY = [

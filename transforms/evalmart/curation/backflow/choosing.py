@@ -7,8 +7,10 @@ import polars as pl
 
 from evalmart.contracts import RUN_KEY
 from evalmart.core.errors import RefusedError
+from evalmart.core.settings.masking import MaskingSettings
 from evalmart.curation.backflow.request import Request
 from evalmart.curation.backflow.runs import PRESETS, Runs
+from evalmart.masking import mask
 from evalmart.sets.rules import listed
 from evalmart.warehouse import Snapshot
 from evalmart.warehouse.relations import literal, quoted
@@ -18,7 +20,8 @@ PREFERENCE = {"is_endorsed": True, "is_graded_golden": True, "is_doubted": False
 
 _CHOSEN = """
 select
-    {key}, run_hash, query, answer, grade, error, failure_type, deviations::varchar as deviations, is_doubted,
+    {key}, run_hash, query, answer, extra, grade, error, failure_type,
+    deviations::varchar as deviations, is_doubted,
     is_golden_case
         or coalesce(grade = 'acceptable' and not is_doubted and is_process_sound, false) as is_endorsed,
     coalesce(grade = 'golden', false) as is_graded_golden,
@@ -48,7 +51,7 @@ class Source:
 def choose(
     snapshot: Snapshot, runs: Runs, request: Request, sources: dict[str, str]
 ) -> tuple[pl.DataFrame, dict[str, Source]]:
-    """The runs, best first, and the source of each mapped column."""
+    """The runs, masked and best first, and the source of each mapped column."""
     texts = {target: runs.name_of(source) or source for target, source in sources.items()}
     sql = {text: quoted(text) if runs.name_of(text) else text for text in texts.values()}
     columns = {text: f"source {number}" for number, text in enumerate(sql)}
@@ -68,6 +71,8 @@ def choose(
         raise
     is_json = {name: kind == "JSON" for name, kind in zip(chosen.columns, sql_types, strict=True)}
     chosen = chosen.with_columns(_plain(chosen[column]) for column in columns.values())
+    if snapshot.evaluation(request.eval_id)["kind"] == "offline":
+        chosen = _masked(chosen, columns, snapshot.settings.masking)
     found = {
         target: Source(
             text,
@@ -97,6 +102,18 @@ def _condition(snapshot: Snapshot, request: Request) -> str:
             )
         conditions.append(f"sample_id in (select unnest([{', '.join(map(literal, asked))}]))")
     return " and ".join(conditions) or "true"
+
+
+def _masked(chosen: pl.DataFrame, sources: dict[str, str], settings: MaskingSettings) -> pl.DataFrame:
+    """Under the sources' own names, which `settings.columns` may list. A number stays one if it is harmless."""
+    # The run's own columns show which names to look for in its answer.
+    always = ["answer", "deviations", *(["extra"] if settings.columns or settings.keys else [])]
+    names = {name: name for name in always} | {column: text for text, column in sources.items()}
+    texts = pl.DataFrame({name: chosen[column] for column, name in names.items()}).cast({pl.Int64: pl.String})
+    masked = mask(texts, texts.columns, settings)
+    return chosen.with_columns(
+        masked[name].alias(column) for column, name in names.items() if not masked[name].equals(texts[name])
+    )
 
 
 def _plain(values: pl.Series) -> pl.Series:

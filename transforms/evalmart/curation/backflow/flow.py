@@ -29,7 +29,7 @@ def backflow(transaction: Transaction, request: Request) -> Outcome:
     evaluation = transaction.evaluation(request.eval_id)
     source_columns = columns_of(transaction, evaluation["set_name"]) if evaluation["set_name"] else None
     known = columns_of(transaction, request.to)
-    given = mapping.given_mapping(request.mapping, known, is_offline=source_columns is not None)
+    given = mapping.given_mapping(request.mapping, known)
     runs = Runs(transaction, request.eval_id, [request.where or "", *given.sources.values()])
     chosen, sources = choose(transaction, runs, request, given.sources)
     incoming = incoming_samples(transaction, request, evaluation, chosen, given, sources)
@@ -50,7 +50,7 @@ def backflow(transaction: Transaction, request: Request) -> Outcome:
     rows = _complete(merged(incoming, stored, request, given.sources), columns, request)
     counts = {"withheld": rows["is_withheld"].sum(), "protected": rows["is_protected"].sum()}
     put = rows if request.overwrite else rows.filter("is_written")
-    if put.is_empty():
+    if put.is_empty() and (request.rule or columns.required == known.required):
         return replace(nothing, change=DraftChange(unchanged=rows.height), **counts)
     ensure_set(transaction, request.to, is_backflow=True)
     change = put_samples(

@@ -11,14 +11,13 @@ from evalmart.core.errors import RefusedError
 from evalmart.curation.backflow.choosing import Source
 from evalmart.curation.backflow.mapping import Given, check_field_types
 from evalmart.curation.backflow.request import Request
-from evalmart.curation.candidates.samples import NEEDS_TEST_VALUE
 from evalmart.masking import has_placeholder, mask
 from evalmart.readers import options_for, read
 from evalmart.sets import extras, store
 from evalmart.sets.columns import FIELDS, columns_of
 from evalmart.sets.extras import OWN
 from evalmart.sets.reviews import is_reviewed
-from evalmart.sets.samples import with_set_defaults
+from evalmart.sets.samples import NEEDS_TEST_VALUE, with_set_defaults
 from evalmart.sets.writing import json_values
 from evalmart.warehouse import Snapshot
 
@@ -36,7 +35,6 @@ def incoming_samples(
 ) -> pl.DataFrame:
     """A row for each run. Beside a sample's columns it has those of `backflow_samples`, and `is_withheld`."""
     if evaluation["kind"] == "offline":
-        chosen = _masked(snapshot, chosen, sources)
         samples = _samples_asked(snapshot, evaluation, chosen, request.to)
     else:
         samples = _questions_asked(snapshot, request.eval_id, chosen)
@@ -47,14 +45,6 @@ def incoming_samples(
     )
     left_out = [name if name in FIELDS else OWN + name for name in given.left_out]
     return samples.with_columns(samples[name].clear(samples.height) for name in left_out if name in samples)
-
-
-def _masked(snapshot: Snapshot, chosen: pl.DataFrame, sources: Mapping[str, Source]) -> pl.DataFrame:
-    """Under the sources' own names, as the setting masking.columns knows them."""
-    names = {"answer": "answer", "deviations": "deviations"} | {s.column: s.text for s in sources.values()}
-    texts = pl.DataFrame({name: chosen[column] for column, name in names.items()})
-    masked = mask(texts, texts.columns, snapshot.settings.masking)
-    return chosen.with_columns(masked[name].alias(column) for column, name in names.items())
 
 
 def _samples_asked(
@@ -73,14 +63,15 @@ def _samples_asked(
 
 
 def _questions_asked(snapshot: Snapshot, eval_id: str, chosen: pl.DataFrame) -> pl.DataFrame:
-    histories = snapshot.query(
-        "select * replace (history::varchar as history) from session_histories", evals=[eval_id]
-    )
-    asked = chosen.select(*RUN_KEY, "query").join(histories, on=RUN_KEY, how="left", maintain_order="left")
+    known = snapshot.query("from production_questions", evals=[eval_id])
+    asked = chosen.select(*RUN_KEY, "query").join(known, on=RUN_KEY, how="left", maintain_order="left")
     questions = asked.select(
         pl.col("query").str.strip_chars().replace("", None),
         "history",
-        tags=pl.when(has_placeholder(pl.col("query"))).then(pl.lit([NEEDS_TEST_VALUE])),
+        "scenario",
+        tags=pl.when(has_placeholder(pl.col("query")) | has_placeholder(pl.col("history"))).then(
+            pl.lit([NEEDS_TEST_VALUE])
+        ),
         status=pl.lit("active"),
     )
     samples = input_contract("sample").conform(questions).drop("extra")

@@ -27,7 +27,8 @@ _FROM_RUNS = {
 _FROM_PRODUCTION = {
     "sample_id": "a hash of the question",
     "query": "query",
-    "history": "earlier turns of the session",
+    "history": "history, else earlier turns of the session",
+    "scenario": "scenario",
 }
 
 
@@ -40,7 +41,7 @@ class Given:
     left_out: frozenset[str]
 
 
-def given_mapping(pairs: Sequence[tuple[str, str]], columns: Columns, *, is_offline: bool) -> Given:
+def given_mapping(pairs: Sequence[tuple[str, str]], columns: Columns) -> Given:
     sources: dict[str, tuple[str, str]] = {}
     for target, source in pairs:
         target, source = columns.spelling(target.strip().removeprefix(OWN)), source.strip()
@@ -48,9 +49,9 @@ def given_mapping(pairs: Sequence[tuple[str, str]], columns: Columns, *, is_offl
         if first != source:
             raise RefusedError(f"Column {target!r} is mapped from both {first!r} and {source!r}. Keep one.")
     left_out = frozenset(target for target, source in sources.values() if source.lower() == "null")
-    # A field mapped from itself is the sample's, as it is by default.
+    # A field mapped from itself is as it is by default.
     same = {target for target, source in sources.values() if target in FIELDS and source.lower() == target}
-    skipped = left_out | (same if is_offline else same & {"query", "history"})
+    skipped = left_out | same
     return Given({target: source for target, source in sources.values() if target not in skipped}, left_out)
 
 
