@@ -129,6 +129,20 @@ def test_a_copy_follows_a_correction_in_its_own_set(evaluated, held):
     assert held("golden", "golden_answer") == [("Best.",), ("Corrected.",)]
 
 
+def test_a_question_from_production_gains_the_paths_of_a_sample_that_asks_it(evaluated, held):
+    configure(evaluated)
+    ingest(evaluated, [{"query": "lucky", "answer": "No.", "feedback": "thumbs_down"}], "z-live")
+    evaluated.run()
+
+    land(evaluated, "runs/v2.jsonl", RUNS)
+    evaluated.run()
+
+    assert held("BadCase 问题库", "query, paths is not null, failure_type") == [
+        ("Lucky?", True, "argument_error"),
+        ("Wrong?", False, "wrong_answer"),
+    ]
+
+
 def test_a_rule_never_publishes_a_persons_draft(evaluated, cli):
     evaluated.backflow("v1", "golden", samples=["wrong"])
     configure(evaluated)

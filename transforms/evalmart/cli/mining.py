@@ -128,7 +128,7 @@ def accept(
     """
     import polars as pl
 
-    from evalmart.curation.candidates.samples import NEEDS_TEST_VALUE
+    from evalmart.sets.samples import NEEDS_TEST_VALUE
 
     accepted = workspace_of(context).accept_candidates(to, ids or (), pick=pick, publish=publish)
     samples = accepted.samples

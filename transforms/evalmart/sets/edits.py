@@ -68,7 +68,9 @@ def edit_sample(
     row = pl.DataFrame(pl.Series(column, [value], pl.Object) for column, value in given.items())
     file = read_leniently(row, replace(options_for(transaction.settings), extra_types=columns.own))
     if file.problems:
-        raise rules.BadSamplesError(name, [rules.SampleProblem(sample_id, *why) for _, *why in file.problems])
+        raise rules.BadSamplesError(
+            name, [rules.SampleProblem(sample_id, *found[1:]) for found in file.problems]
+        )
     wide = extras.widen(file.rows, [column for column in values if column in columns.own])
     edited = [column if column in FIELDS else OWN + column for column in values]
     return update_samples(transaction, name, wide.select("sample_id", *edited))

@@ -70,4 +70,5 @@ def respelled(texts: pl.Series, kind: str) -> pl.Series:
 def _select(extra: pl.Series, expression: str, **parameters: object) -> pl.Series:
     with duckdb.connect() as connection:
         connection.register("extras", extra.to_frame("extra"))
-        return connection.sql(f"select {expression} from extras", params=parameters).pl().to_series()
+        result: pl.DataFrame = connection.sql(f"select {expression} from extras", params=parameters).pl()
+    return result.to_series()

@@ -53,7 +53,9 @@ def import_samples(
         row_of = dict(rows["sample_id", "source_row"].rows())
         if any(problem.sample_id not in row_of for problem in error.found):
             raise
-        refuse_problems(source, [*file.problems, *((row_of[id], *why) for id, *why in error.found)])
+        refuse_problems(
+            source, [*file.problems, *((row_of[id], column, why) for id, column, why in error.found)]
+        )
         raise
     refuse_problems(source, file.problems)
     return change

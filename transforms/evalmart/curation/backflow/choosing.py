@@ -105,7 +105,7 @@ def _condition(snapshot: Snapshot, request: Request) -> str:
 
 
 def _masked(chosen: pl.DataFrame, sources: dict[str, str], settings: MaskingSettings) -> pl.DataFrame:
-    """Under the sources' own names, which `settings.columns` may list. A number stays one if it is harmless."""
+    """Under the sources' own names, which `settings.columns` may list. A harmless number stays one."""
     # The run's own columns show which names to look for in its answer.
     always = ["answer", "deviations", *(["extra"] if settings.columns or settings.keys else [])]
     names = {name: name for name in always} | {column: text for text, column in sources.items()}

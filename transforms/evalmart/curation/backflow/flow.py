@@ -1,6 +1,7 @@
 """One backflow, from choosing the runs to the set's draft."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 
 import polars as pl
@@ -35,48 +36,40 @@ def backflow(transaction: Transaction, request: Request) -> Outcome:
     incoming = incoming_samples(transaction, request, evaluation, chosen, given, sources)
     columns, described = mapping.planned(incoming, known, source_columns, given, sources, request.required)
     withdrawn = withdraw_answers(transaction, request.to, request.eval_id, runs)
-    nothing = Outcome(
-        chosen["run_count"].sum(), described, DraftChange(), contract("samples").empty(), withdrawn
-    )
-    if chosen.is_empty():
-        return nothing
-    stored, written = ledger.with_ownership(transaction, request.to), ledger.entries(transaction, request.to)
+    change, samples, rows = DraftChange(), contract("samples").empty(), incoming
+    if incoming.height:
+        rows = _complete(_against_the_set(transaction, request, incoming, given.sources), columns, request)
+        put = rows if request.overwrite else rows.filter("is_written")
+        if put.height or (columns.required != known.required and not request.rule):
+            ensure_set(transaction, request.to, is_backflow=True)
+            change = put_samples(
+                transaction,
+                request.to,
+                extras.narrow(put),
+                overwrite=request.overwrite,
+                types=columns.own,
+                required=request.required,
+                sound_paths=None if "paths" in sources else put["paths"],
+            )
+        if change:
+            samples = ledger.record(transaction, request.to, put.filter("is_written"))
+        change = replace(change, unchanged=change.unchanged + rows.height - put.height)
+    withheld, protected = rows.select(pl.col("is_withheld", "is_protected").sum()).row(0)
+    return Outcome(int(chosen["run_count"].sum()), described, change, samples, withdrawn, withheld, protected)
+
+
+def _against_the_set(
+    snapshot: Snapshot, request: Request, incoming: pl.DataFrame, mapped: Collection[str]
+) -> pl.DataFrame:
+    """A rule doesn't bring what a person has taken out of this set, or retired in the sample's own."""
+    stored, written = ledger.with_ownership(snapshot, request.to), ledger.entries(snapshot, request.to)
     incoming = with_target_ids(incoming, stored, written, request.to)
     if request.rule:
-        is_unwanted = ledger.was_removed(incoming, stored, written) | _is_retired(
-            transaction, incoming, evaluation["set_name"]
-        )
-        incoming = incoming.filter(~is_unwanted)
-    rows = _complete(merged(incoming, stored, request, given.sources), columns, request)
-    counts = {"withheld": rows["is_withheld"].sum(), "protected": rows["is_protected"].sum()}
-    put = rows if request.overwrite else rows.filter("is_written")
-    if put.is_empty() and (request.rule or columns.required == known.required):
-        return replace(nothing, change=DraftChange(unchanged=rows.height), **counts)
-    ensure_set(transaction, request.to, is_backflow=True)
-    change = put_samples(
-        transaction,
-        request.to,
-        extras.narrow(put),
-        overwrite=request.overwrite,
-        types=columns.own,
-        required=request.required,
-        sound_paths=None if "paths" in sources else put["paths"],
-    )
-    change = replace(change, unchanged=change.unchanged + rows.height - put.height)
-    if not change:
-        return replace(nothing, change=change, **counts)
-    return replace(
-        nothing,
-        change=change,
-        samples=ledger.record(transaction, request.to, put.filter("is_written")),
-        **counts,
-    )
-
-
-def _is_retired(snapshot: Snapshot, incoming: pl.DataFrame, source_set: str | None) -> pl.Series:
-    """Whether each row's sample has been retired in its own set since it was run."""
-    samples = store.working_samples(snapshot, source_set) if source_set else contract("samples").empty()
-    return incoming["source_sample"].is_in(samples.filter(status="retired")["sample_id"].implode())
+        source_set = incoming["source_set"][0]
+        source = store.working_samples(snapshot, source_set) if source_set else stored.clear()
+        is_retired = incoming["source_sample"].is_in(source.filter(status="retired")["sample_id"].implode())
+        incoming = incoming.filter(~is_retired & ~ledger.was_removed(incoming, stored, written))
+    return merged(incoming, stored, request, mapped)
 
 
 def _complete(rows: pl.DataFrame, columns: Columns, request: Request) -> pl.DataFrame:

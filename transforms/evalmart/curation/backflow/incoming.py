@@ -89,6 +89,7 @@ def _facts(
         rule=pl.lit(rule),
         source_eval="eval_id",
         source_sample="sample_id",
+        source_id=pl.when(evaluation["kind"] == "offline").then("sample_id"),
         source_variant="variant",
         source_trial="trial",
         source_set=pl.lit(evaluation["set_name"], pl.String),

@@ -9,7 +9,7 @@ from evalmart.warehouse import Snapshot, Transaction
 
 # The run that a sample came from, and the sample that it is a copy of.
 RUN = ["rule", "source_eval", "source_sample", "source_variant", "source_trial", "run_hash", "answer_role"]
-LINEAGE = ["source_set", "source_version", "source_hash"]
+LINEAGE = ["source_set", "source_version", "source_id", "source_hash"]
 
 
 def entries(snapshot: Snapshot, name: str) -> pl.DataFrame:

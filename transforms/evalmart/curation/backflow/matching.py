@@ -27,7 +27,14 @@ def with_target_ids(
     asked = wordings(everything).sort("variant", maintain_order=True)
     held = asked.select(question_key=question_keys(asked), held_id=id).unique(maintain_order=True)
     source = incoming["source_set"].first()
-    relatives = stored if source == to else ledger.filter(pl.col("source_set") == pl.lit(source, pl.String))
+    copies = ledger.filter(pl.col("source_set") == pl.lit(source, pl.String)).unique(
+        "source_id", keep="first"
+    )
+    incoming = incoming.join(
+        copies.select("source_id", copy_id=id), on="source_id", how="left", maintain_order="left"
+    )
+    incoming = incoming.with_columns(sample_id=pl.coalesce("copy_id", id)).drop("copy_id")
+    relatives = stored if source == to else copies
     is_taken = id.is_in(stored["sample_id"].implode())
     is_same = pl.concat_str("question_key", id).is_in(
         held.select(pl.concat_str("question_key", "held_id")).to_series().implode()

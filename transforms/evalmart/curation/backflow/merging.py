@@ -28,6 +28,18 @@ def _is_reference(role: pl.Expr) -> pl.Expr:
 
 _BRINGS_ANSWER = _is_reference(pl.col("answer_role"))
 _DIFFERS = _BRINGS_ANSWER & (pl.col("golden_answer") != _old("golden_answer")).fill_null(False)
+_IS_CORRECTED = (
+    (pl.col("source_set") == _old("source_set"))
+    & (pl.col("source_version") > _old("source_version"))
+    & (pl.col("source_hash") != _old("source_hash"))
+)
+# A question that came from production has none of the references and paths that a set's sample of it has.
+_IS_BETTERED = (
+    pl.col("source_set").is_not_null()
+    & _old("source_set").is_null()
+    & _old("origin").str.starts_with("backflow:")
+)
+_FOLLOWS = _old("is_owned") & (_IS_CORRECTED | _IS_BETTERED).fill_null(False)
 
 
 def merged(
@@ -65,14 +77,8 @@ def _overwritten(both: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
 def _appended(
     both: pl.DataFrame, columns: list[str], request: Request, mapped: Collection[str]
 ) -> pl.DataFrame:
-    """A sample takes a reference that it lacks, a correction from its own set, and what a person maps."""
+    """A sample takes a reference that it lacks, a better sample to be a copy of, and what a person maps."""
     is_by_hand = request.rule is None
-    is_newer = (pl.col("source_set") == _old("source_set")) & (
-        pl.col("source_version") > _old("source_version")
-    )
-    is_corrected = _old("is_owned") & (is_newer & (pl.col("source_hash") != _old("source_hash"))).fill_null(
-        False
-    )
     may_change = pl.col("is_same_question") & _old("is_open" if is_by_hand else "is_owned")
     has_agents_answer = _old("is_owned") & _is_reference(_old("answer_role"))
     is_known_wrong = _old("wrong_answers").list.contains(pl.col("golden_answer"))
@@ -81,26 +87,26 @@ def _appended(
     takes = {}
     for name in (name for name in columns if name not in provenance):
         is_wanted = pl.lit(is_by_hand and name.removeprefix(OWN) in mapped)
+        if name not in ("sample_id", "origin"):
+            is_wanted |= _FOLLOWS & _old(name).is_null()
         if name in REFERENCES:
             is_wanted &= ~_BRINGS_ANSWER | has_agents_answer | _old(name).is_null()
             is_wanted |= _BRINGS_ANSWER & _old(name).is_null() & _old("golden_answer").is_null()
             is_wanted &= ~is_known_wrong
         is_taken = (may_change & is_wanted & pl.col(name).is_not_null()) | (
-            is_corrected & (name in HASHED_FIELDS)
+            _FOLLOWS & (name in HASHED_FIELDS)
         )
         takes[name] = is_taken & pl.col(name).ne_missing(_old(name))
     takes_answer = _BRINGS_ANSWER & pl.any_horizontal(takes[name] for name in REFERENCES)
     is_written = pl.any_horizontal(takes.values())
     # The run that a sample names is the one whose answer it holds.
-    is_from_run = is_written & (takes_answer | is_corrected | ~_old("is_owned"))
+    is_from_run = is_written & (takes_answer | _FOLLOWS | ~_old("is_owned"))
     loses_answer = ~_BRINGS_ANSWER & takes["golden_answer"]
-    role = (
-        pl.when(takes_answer | is_corrected).then("answer_role").when(~loses_answer).then(_old("answer_role"))
-    )
+    role = pl.when(takes_answer | _FOLLOWS).then("answer_role").when(~loses_answer).then(_old("answer_role"))
     return both.with_columns(
         *(_either(is_taken, name) for name, is_taken in takes.items()),
         *(_either(is_from_run, name) for name in (*provenance, *ledger.RUN) if name != "answer_role"),
-        *(_either(is_corrected, name) for name in ledger.LINEAGE),
+        *(_either(_FOLLOWS, name) for name in ledger.LINEAGE),
         answer_role=role,
         is_written=is_written,
         is_protected=pl.col("is_protected") | (_DIFFERS & ~takes_answer & ~has_agents_answer),

@@ -34,6 +34,6 @@ class Outcome:
     # Answers that an earlier backflow took, and that have since been judged otherwise.
     withdrawn: int
     # Answers that were mapped to a reference, but are wrong or in doubt.
-    withheld: int = 0
+    withheld: int
     # Answers of people's that an agent's would have replaced.
-    protected: int = 0
+    protected: int

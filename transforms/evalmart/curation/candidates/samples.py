@@ -8,11 +8,11 @@ from evalmart.curation.candidates.traffic import traffic, with_runs
 from evalmart.masking import has_placeholder
 from evalmart.mining.drafting import draft_paths, faults_of
 from evalmart.mining.wordings import MAX_TRIALS
+from evalmart.sets.samples import NEEDS_TEST_VALUE
 from evalmart.warehouse import Snapshot
 
 SUGGESTED_TYPES = "suggested-types"
 DRAFTED_PATHS = "drafted-paths"
-NEEDS_TEST_VALUE = "needs-test-value"
 _HISTORY_TURNS = 10
 
 
