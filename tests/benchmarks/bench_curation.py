@@ -6,7 +6,7 @@ from tests.benchmarks.harness import timed, timed_cli
 
 from evalmart import Workspace
 
-PEOPLE = ["ann", "bo", "cy"]
+PEOPLE = ["author-a", "peer-b", "peer-c"]
 
 
 def run(size, seed, folder):
@@ -49,7 +49,7 @@ def run(size, seed, folder):
         .otherwise("golden_answer"),
     )
     filled.write_excel(sheet)
-    yield timed_cli("import them, a tenth corrected", rows, *cli, "review", "import", sheet, "--by", "di")
+    yield timed_cli("import them, a tenth corrected", rows, *cli, "review", "import", sheet, "--by", "peer-d")
     yield timed(
         "export runs", rows, lambda: workspace.export_review(folder / "runs.xlsx", eval_id="v1", limit=rows)
     )

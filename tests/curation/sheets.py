@@ -54,10 +54,10 @@ def review(workspace, name, stage=None, by_id=None, verdict="approve", **options
 
 
 def review_fully(workspace):
-    review(workspace, "ann", "author")
-    review(workspace, "bo", "peer")
+    review(workspace, "author-a", "author")
+    review(workspace, "peer-b", "peer")
     if "expert" in stages(workspace).values():
-        review(workspace, "eve", "expert")
+        review(workspace, "expert-e", "expert")
 
 
 def label(workspace, rows, **in_every_row):

@@ -31,16 +31,16 @@ def statuses(workspace):
 
 
 def test_admission_takes_nine_in_ten_of_the_whole_batch(keyed):
-    calibrate(keyed, "ann", mistakes=1)
-    calibrate(keyed, "bo", mistakes=2)
-    review(keyed, "cy", "calibration", {"s9": {"verdict": "approve"}}, verdict=None)
+    calibrate(keyed, "author-a", mistakes=1)
+    calibrate(keyed, "peer-b", mistakes=2)
+    review(keyed, "peer-c", "calibration", {"s9": {"verdict": "approve"}}, verdict=None)
     assert statuses(keyed) == {
-        "ann": ("admitted", 0.9),
-        "bo": ("retraining", 0.8),
-        "cy": ("untested", None),
+        "author-a": ("admitted", 0.9),
+        "peer-b": ("retraining", 0.8),
+        "peer-c": ("untested", None),
         "owner": ("untested", None),
     }
-    assert keyed.disputes(annotator="BO")["kind", "sample_id", "labels"].rows() == [
+    assert keyed.disputes(annotator="PEER-B")["kind", "sample_id", "labels"].rows() == [
         ("calibration", id, ["approve", "reject"]) for id in IDS[:2]
     ]
     assert set(stages(keyed).values()) == {"author"}
@@ -48,38 +48,38 @@ def test_admission_takes_nine_in_ten_of_the_whole_batch(keyed):
 
 def test_a_failed_annotators_work_counts_nowhere_until_they_pass(keyed):
     ingest(keyed, [{"sample_id": "s0", "answer": "Answer s0."}])
-    review(keyed, "ann", limit=3)
-    review(keyed, "bo", "peer")
-    label(keyed, [{"eval_id": "v1", "sample_id": "s0", "annotator": "bo", "label": "wrong"}])
+    review(keyed, "author-a", limit=3)
+    review(keyed, "peer-b", "peer")
+    label(keyed, [{"eval_id": "v1", "sample_id": "s0", "annotator": "peer-b", "label": "wrong"}])
 
     def effects():
         peered = rows_of(keyed, "select count(peers) from sample_reviews")[0][0]
         return peered, keyed.agreement().height, rows_of(keyed, "select pass_rate from metrics_overall")[0][0]
 
     assert effects() == (3, 1, 0)
-    calibrate(at(keyed, "2027-01-03"), "bo", mistakes=3)
+    calibrate(at(keyed, "2027-01-03"), "peer-b", mistakes=3)
     assert effects() == (0, 0, 1)
-    result = review(keyed, "bo", "author", {"s0": {"query": "Mine?"}}, verdict=None, everything=True)
+    result = review(keyed, "peer-b", "author", {"s0": {"query": "Mine?"}}, verdict=None, everything=True)
     assert reasons(result) == ["has not passed a calibration batch, and so can't change a set"]
-    calibrate(at(keyed, "2027-01-04"), "bo", mistakes=0)
-    assert statuses(keyed)["bo"] == ("admitted", 1) and effects() == (0, 0, 1)
-    review(at(keyed, "2027-01-05"), "bo", "peer")
+    calibrate(at(keyed, "2027-01-04"), "peer-b", mistakes=0)
+    assert statuses(keyed)["peer-b"] == ("admitted", 1) and effects() == (0, 0, 1)
+    review(at(keyed, "2027-01-05"), "peer-b", "peer")
     assert effects() == (3, 1, 1)
 
 
 def test_a_team_can_require_admission_of_everyone(keyed):
-    review(keyed, "ann")
+    review(keyed, "author-a")
     configure(keyed, "[review]\nrequires_admission = true")
     keyed.run()
     assert set(stages(keyed).values()) == {"author"}
-    calibrate(keyed, "ann", mistakes=0)
+    calibrate(keyed, "author-a", mistakes=0)
     assert set(stages(keyed).values()) == {"peer"}
 
 
 def test_a_trial_round_is_held_against_each_sides_target_and_lists_where_people_differ(workspace):
     ids = [f"c{number}" for number in range(10)] + [f"p{number}" for number in range(10)]
     import_samples(workspace, [sample(id, paths=[[{"tool": "t"}]] if id[0] == "p" else None) for id in ids])
-    rejected = {"ann": ["c0", "p0"], "bo": ["c0", "c1", "p0", "p1"]}
+    rejected = {"author-a": ["c0", "p0"], "peer-b": ["c0", "c1", "p0", "p1"]}
     for name, theirs in rejected.items():
         review(
             workspace,
@@ -98,18 +98,18 @@ def test_a_trial_round_is_held_against_each_sides_target_and_lists_where_people_
     chance = 0.1 * 0.2 + 0.9 * 0.8
     assert figures["kappa"].to_list() == pytest.approx([(0.9 - chance) / (1 - chance)] * 2)
     assert workspace.disputes(batch="r1")["sample_id", "labels", "comments"].rows() == [
-        (id, ["approve", "reject"], [None, "bo"]) for id in ("c1", "p1")
+        (id, ["approve", "reject"], [None, "peer-b"]) for id in ("c1", "p1")
     ]
     assert set(stages(workspace).values()) == {"author"}
 
 
 def test_self_consistency_counts_only_labels_a_week_apart(workspace):
     import_samples(workspace, map(sample, "abcd"))
-    review(workspace, "ann")
+    review(workspace, "author-a")
     too_soon, later = at(workspace, "2027-01-09T07:59Z"), at(workspace, "2027-01-09T08:00Z")
-    assert not export(too_soon, stage="retest", annotator="ann").exists()
-    label(too_soon, [{"sample_id": "d", "annotator": "ann", "label": "reject", "stage": "retest"}])
-    sheet = export(later, stage="retest", annotator="ann")
+    assert not export(too_soon, stage="retest", annotator="author-a").exists()
+    label(too_soon, [{"sample_id": "d", "annotator": "author-a", "label": "reject", "stage": "retest"}])
+    sheet = export(later, stage="retest", annotator="author-a")
     assert "earlier_reviews" not in cells(sheet)[0]
     later.import_review(fill(sheet, {"b": {"verdict": "reject"}}, verdict="approve"))
     assert workspace.annotators()["retested_count", "consistent_count"].row(0) == (3, 2)

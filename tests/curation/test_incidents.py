@@ -52,8 +52,8 @@ def test_a_systemic_incident_becomes_a_sample_once_it_has_a_reference(reported):
     assert rows_of(reported, "select count(*) from samples") == [(1,)]
     with pytest.raises(RefusedError, match="paths"):
         reported.triage_incident("INC-1", is_systemic=True, paths='[[{"args": {}}]]')
-    incident = reported.triage_incident("INC-1", is_systemic=True, answer=RIGHT, by="mei")
-    assert (incident["state"], incident["triaged_by"]) == ("in_review", "mei")
+    incident = reported.triage_incident("INC-1", is_systemic=True, answer=RIGHT, by="owner")
+    assert (incident["state"], incident["triaged_by"]) == ("in_review", "owner")
     columns = "query, scenario, golden_answer, wrong_answers, origin, set_version"
     assert rows_of(reported, f"select {columns} from samples where must_pass") == [
         (REPORT["query"], "payments", RIGHT, [REPORT["answer"]], f"incident:{incident['incident_id']}", None)

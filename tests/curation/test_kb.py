@@ -63,12 +63,12 @@ def test_a_new_document_lists_the_unanswerable_samples_that_it_may_answer(stocke
 
 def test_an_item_stays_open_until_it_is_kept_or_its_update_is_reviewed_and_published(stocked):
     change_id = stocked.add_kb_change("All new", scenarios=["expenses", "orders"])
-    sheet = export(stocked, change_id=change_id, annotator="ann")
+    sheet = export(stocked, change_id=change_id, annotator="author-a")
     assert [row["kb_changes"] for row in cells(sheet)] == ["All new"] * 3
     stocked.import_review(fill(sheet, {"hotel": {"golden_answer": "600 a night."}}))
     stocked.retire_after_change(change_id, "order")
     assert impacts(stocked, "state") == {"hotel": "in_review", "order": "unpublished", "taxi": "open"}
-    assert stocked.keep_after_change(change_id, by="ann")["sample_id"].to_list() == ["taxi"]
+    assert stocked.keep_after_change(change_id, by="author-a")["sample_id"].to_list() == ["taxi"]
     review_fully(stocked)
     assert (
         impacts(stocked, "state")["hotel"] == "unpublished" and stocked.kb_changes()["open_count"].item() == 2
@@ -82,9 +82,9 @@ def test_an_item_stays_open_until_it_is_kept_or_its_update_is_reviewed_and_publi
 
 def test_approving_a_touched_sample_in_its_workbook_keeps_it(stocked):
     change_id = stocked.add_kb_change("All new", scenarios="expenses")
-    review(stocked, "ann", by_id={"taxi": {"verdict": "reject"}}, change_id=change_id)
+    review(stocked, "author-a", by_id={"taxi": {"verdict": "reject"}}, change_id=change_id)
     assert stocked.kb_impacts()["sample_id", "state", "decided_by"].rows() == [
-        ("hotel", "kept", "ann"),
+        ("hotel", "kept", "author-a"),
         ("taxi", "open", None),
     ]
 

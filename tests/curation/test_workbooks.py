@@ -65,10 +65,10 @@ def test_a_workbook_survives_libreoffice(workspace, tmp_path):
     with zipfile.ZipFile(english) as saved:
         assert b"LibreOffice" in saved.read("docProps/app.xml")
         assert b"approve,reject" in saved.read("xl/worksheets/sheet1.xml")
-    untouched = workspace.import_review([english, chinese], annotator="ann")
+    untouched = workspace.import_review([english, chinese], annotator="author-a")
     assert (untouched.loaded, untouched.rejected) == (0, 0)
     result = workspace.import_review(
-        fill(chinese, {"url": {"问题类型": "对比型"}}, 结论="通过", 审核人="ann")
+        fill(chinese, {"url": {"问题类型": "对比型"}}, 结论="通过", 审核人="author-a")
     )
     assert (result.loaded, result.rejected, set(stages(workspace).values())) == (5, 0, {"peer"})
     changed = "from (from samples where set_version is null) anti join current_samples using (sample_hash)"
@@ -77,7 +77,7 @@ def test_a_workbook_survives_libreoffice(workspace, tmp_path):
 
 def test_a_correction_changes_only_its_cells_and_makes_its_writer_the_author(workspace):
     import_samples(workspace, [AWKWARD[1] | {"owner": "tax"}, sample("b", wrong_answers=["No."])])
-    review(workspace, "ann")
+    review(workspace, "author-a")
     edits = {
         "1e5": {
             "key_points": "5 days [core] [any of: 5 days | five days]\n\nby post",
@@ -85,7 +85,7 @@ def test_a_correction_changes_only_its_cells_and_makes_its_writer_the_author(wor
         },
         "b": {"wrong_answers": None, "paths": json.dumps(PATHS), "verdict": None},
     }
-    assert review(workspace, "bo", by_id=edits).loaded == 2
+    assert review(workspace, "peer-b", by_id=edits).loaded == 2
     points = [
         {"text": "5 days", "any_of": ["5 days", "five days"], "core": True},
         {"text": "by post", "any_of": None, "core": None},
@@ -96,17 +96,19 @@ def test_a_correction_changes_only_its_cells_and_makes_its_writer_the_author(wor
         (AWKWARD[1]["golden_answer"], "tax", points, ["D1", "D2"], None, True),
         ("Answer b.", None, None, None, None, False),
     ]
-    assert rows_of(workspace, "select distinct next_stage, authors from sample_reviews") == [("peer", ["bo"])]
+    assert rows_of(workspace, "select distinct next_stage, authors from sample_reviews") == [
+        ("peer", ["peer-b"])
+    ]
     assert workspace.review_history("b")["annotator", "stage", "label", "corrected_fields"].rows()[1:] == [
-        ("bo", "peer", "reject", ["wrong_answers", "paths"]),
-        ("bo", "author", "approve", ["wrong_answers", "paths"]),
+        ("peer-b", "peer", "reject", ["wrong_answers", "paths"]),
+        ("peer-b", "author", "approve", ["wrong_answers", "paths"]),
     ]
 
 
 def test_a_sheet_of_a_sample_that_has_changed_since_is_a_conflict(workspace, cli):
     import_samples(workspace, map(sample, "abcd"))
     edits = {"a": {"golden_answer": "Mine."}, "c": {"scenario": "mine"}, "d": {"golden_answer": "Mine."}}
-    sheet = fill(export(workspace, annotator="ann"), edits, verdict="approve")
+    sheet = fill(export(workspace, annotator="author-a"), edits, verdict="approve")
     theirs = [sample(id, golden_answer="Theirs.") for id in "ab"] + [
         sample(id, scenario="theirs") for id in "cd"
     ]
@@ -126,7 +128,7 @@ def test_a_sheet_without_its_hidden_columns_still_cannot_approve_other_text(work
     sheet = export(workspace)
     visible = [{name: row[name] for name in ("sample_id", "query", "golden_answer")} for row in cells(sheet)]
     import_samples(workspace, [sample("a", golden_answer="Theirs.")])
-    result = workspace.import_review(fill(save(sheet, visible), verdict="OK"), annotator="bo")
+    result = workspace.import_review(fill(save(sheet, visible), verdict="OK"), annotator="peer-b")
     assert result.loaded == 1 and reasons(result)[0].startswith("conflict")
 
 
@@ -141,19 +143,21 @@ def test_bad_rows_are_set_aside_with_their_cell_and_the_rest_load(workspace):
         "f": {"steps": "Call the other tool first"},
         "long": {"golden_answer": "短 […cut]"},
     }
-    result = review(workspace, "ann", by_id=mistakes)
+    result = review(workspace, "author-a", by_id=mistakes)
     assert result.files[0].problems["source_row", "column"].rows() == [
         *[(2, "label"), (3, "label"), (4, "paths"), (5, "query"), (6, "paths"), (7, "steps")],
         (9, "golden_answer"),
     ]
     assert result.loaded == 1 and draft(workspace, "sample_id") == []
+    unlabelled = label(workspace, [{"sample_id": "a", "annotator": "author-a", "opinion": "approve"}])
+    assert "No column holds the label" in reasons(unlabelled)[0]
 
 
 def test_a_landed_workbook_is_read_once_and_again_as_it_is_filled_in(workspace):
     import_samples(workspace, map(sample, "abc"))
-    sheet = workspace.path / "landing" / "annotations" / "ann.xlsx"
+    sheet = workspace.path / "landing" / "annotations" / "author-a.xlsx"
     workspace.export_review(sheet)
-    fill(sheet, {"a": {"verdict": "Approve ", "golden_answer": "Better."}, "c": {"reviewer": "ann"}})
+    fill(sheet, {"a": {"verdict": "Approve ", "golden_answer": "Better."}, "c": {"reviewer": "author-a"}})
     assert workspace.run().load.loaded == 1
     before = stored_state(workspace)
     assert not workspace.run().has_changed and workspace.import_review(sheet).loaded == 0
@@ -167,9 +171,11 @@ def test_a_landed_workbook_is_read_once_and_again_as_it_is_filled_in(workspace):
 
 def test_a_sorted_sheet_with_columns_deleted_and_saved_as_csv_changes_nothing_else(workspace, tmp_path):
     import_samples(workspace, AWKWARD[2:])
-    rows = pl.DataFrame(cells(export(workspace, annotator="ann"))).reverse().drop("golden_answer", "paths")
-    rows.with_columns(verdict=pl.lit("approve")).write_csv(tmp_path / "ann.csv", separator=";")
-    assert workspace.import_review(tmp_path / "ann.csv").loaded == 3
+    rows = (
+        pl.DataFrame(cells(export(workspace, annotator="author-a"))).reverse().drop("golden_answer", "paths")
+    )
+    rows.with_columns(verdict=pl.lit("approve")).write_csv(tmp_path / "author-a.csv", separator=";")
+    assert workspace.import_review(tmp_path / "author-a.csv").loaded == 3
     assert draft(workspace, "sample_id") == []
 
 
@@ -201,7 +207,7 @@ def test_candidates_are_accepted_corrected_or_turned_down(workspace):
         kind="logs",
     )
     workspace.mine()
-    sheet = export(workspace, "main", candidates=True, annotator="ann")
+    sheet = export(workspace, "main", candidates=True, annotator="author-a")
     ids = {row["query"]: row["sample_id"] for row in cells(sheet)}
     said = [{"verdict": "approve"}, {"golden_answer": "Floor 2."}, {"verdict": "reject"}]
     result = workspace.import_review(
@@ -224,27 +230,29 @@ def test_a_persons_grade_replaces_the_machines_and_an_experts_a_peers(workspace)
         workspace,
         [{"sample_id": id, "answer": "Ring 13800138000", "grade": "golden", "calls": calls} for id in "ab"],
     )
-    sheet = export(workspace, eval_id="v1", annotator="bo")
+    sheet = export(workspace, eval_id="v1", annotator="peer-b")
     row = cells(sheet)[0]
     assert "13800138000" not in str(row) and row["grade"] is None
     assert row["calls"] == '1. find {"phone":"[PHONE_1]"} → ok Call [PHONE_1]'
     workspace.import_review(fill(sheet, {"a": {"grade": "wrong", "comment": "Made up"}}))
     grades = "select grade, grade_source, grade_judge from run_scores order by sample_id"
-    assert rows_of(workspace, grades) == [("wrong", "person", "bo"), ("golden", "imported", None)]
+    assert rows_of(workspace, grades) == [("wrong", "person", "peer-b"), ("golden", "imported", None)]
     assert rows_of(workspace, "select pass_rate from metrics_overall") == [(0.5,)]
     assert [row["sample_id"] for row in cells(export(workspace, eval_id="v1"))] == ["b"]
 
-    label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "cy", "label": "golden"}])
+    label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "peer-c", "label": "golden"}])
     workspace.import_review(
-        fill(export(workspace, eval_id="v1", stage="expert"), grade="acceptable", reviewer="eve")
+        fill(export(workspace, eval_id="v1", stage="expert"), grade="acceptable", reviewer="expert-e")
     )
-    label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "di", "label": "wrong"}])
-    assert rows_of(workspace, grades) == [("acceptable", "person", "eve"), ("golden", "imported", None)]
+    label(workspace, [{"sample_id": "a", "eval_id": "v1", "annotator": "peer-d", "label": "wrong"}])
+    assert rows_of(workspace, grades) == [("acceptable", "person", "expert-e"), ("golden", "imported", None)]
 
 
 def test_production_runs_are_graded_too(workspace):
     ingest(workspace, [{"run_id": id, "query": "Hi?", "answer": "Bye."} for id in "ab"], "live")
-    workspace.import_review(fill(export(workspace, eval_id="live", annotator="bo"), {"a": {"grade": "错误"}}))
+    workspace.import_review(
+        fill(export(workspace, eval_id="live", annotator="peer-b"), {"a": {"grade": "错误"}})
+    )
     assert rows_of(workspace, "select sample_id from run_scores where is_severe") == [("a",)]
     assert [row["sample_id"] for row in cells(export(workspace, eval_id="live"))] == ["b"]
 
@@ -253,7 +261,7 @@ def test_a_grade_is_of_the_run_as_it_was_shown(workspace):
     import_samples(workspace, map(sample, "ab"))
     runs = [{"sample_id": id, "trial": 0, "answer": "Perhaps"} for id in "ab"]
     ingest(workspace, runs)
-    sheet = fill(export(workspace, eval_id="v1", annotator="bo"), grade="wrong")
+    sheet = fill(export(workspace, eval_id="v1", annotator="peer-b"), grade="wrong")
     ingest(workspace, [runs[0] | {"answer": "Another"}], replace=True)
     assert [reason[:8] for reason in reasons(workspace.import_review(sheet))] == ["conflict"]
     workspace.drop_eval("v1")

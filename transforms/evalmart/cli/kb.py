@@ -96,7 +96,7 @@ def keep(
 ) -> None:
     """Close samples that are still right after a change.
 
-    Example: evalmart kb keep kb-20270102-090000 policy-03 --by mei --note "It quotes no amount"
+    Example: evalmart kb keep kb-20270102-090000 policy-03 --by owner --note "It quotes no amount"
     """
     kept = workspace_of(context).keep_after_change(change_id, sample_ids or (), set=name, by=by, note=note)
     say(f"Kept {counted(kept['sample_id'].count(), 'sample')}.")

@@ -43,7 +43,7 @@ def export(
 ) -> None:
     """Write a workbook of the samples that wait for review, of candidates, or of runs to grade.
 
-    Example: evalmart review export support --for mei -o mei.xlsx
+    Example: evalmart review export support --for reviewer-a -o a.xlsx
     """
     count = workspace_of(context).export_review(
         output,
@@ -75,7 +75,7 @@ def import_review(
 ) -> None:
     """Read filled-in workbooks back, with their verdicts, grades and corrections.
 
-    Example: evalmart review import mei.xlsx
+    Example: evalmart review import a.xlsx
     """
     result = workspace_of(context).import_review(files, annotator=annotator)
     describe_load(result)

@@ -5,6 +5,7 @@ import logging
 import polars as pl
 
 from evalmart.contracts import contract
+from evalmart.core.errors import UnreadableFileError
 from evalmart.curation.kb.decisions import keep_approved
 from evalmart.curation.review import rows as label_rows
 from evalmart.curation.review.cells import differing_cells
@@ -35,6 +36,8 @@ class AnnotationLoader(Loader):
         return [*super().circumstances(), self.settings.review.model_dump(), counts]
 
     def accept(self, batch: Batch, outcome: FileOutcome) -> None:
+        if "label" not in batch.given:
+            raise UnreadableFileError("No column holds the label. Call it label, verdict or grade.")
         stored = self.transaction.read("annotations")
         rows = self._filled_in(self._with_defaults(batch, outcome), outcome)
         rows = label_rows.in_our_spelling(rows, stored["annotator"], outcome)
