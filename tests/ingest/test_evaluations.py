@@ -178,3 +178,15 @@ def test_the_users_own_columns_can_be_queried(workspace):
 
     query = 'select region, "it\'s ""odd""/~" + 1 from run_details order by sample_id'
     assert rows_of(workspace, query) == [("华东", 4), (None, None)]
+
+
+def test_a_shelved_run_is_not_taken_for_an_answer_to_the_changed_question(workspace):
+    import_samples(workspace, [{"sample_id": "a", "query": "A?"}, {"sample_id": "b", "query": "B?"}], "asked")
+    runs = [{"sample_id": name, "answer": "yes", "set_name": "asked"} for name in "ab"]
+    ingest(workspace, runs, "night")
+    workspace.edit_sample("asked", "b", {"query": "Not B?"}, publish=True)
+    workspace.rescore_eval("night")
+
+    (file,) = ingest(workspace, [*runs, runs[1] | {"answer": "no"}], "night").files
+
+    assert (file.loaded, file.ignored, file.problems["source_row"].to_list()) == (1, 1, [2])

@@ -28,6 +28,7 @@ from evalmart.warehouse.segments import MAX_SEGMENT_BYTES, add_segment, remove_r
 log = logging.getLogger(__name__)
 
 _IS_PRODUCTION = pl.col("sample_id").is_null() & pl.col("set_name").is_null()
+_SHELVED = "this run answered an older version of the question, and is in shelved_runs; run the agent again"
 _CLASH = "a different run has this eval_id, sample_id, variant and trial; change one, or load with --replace"
 
 
@@ -197,10 +198,19 @@ class RunLoader(Loader):
                 continue
             linked, problems = link_runs(group, self._samples_of(pin), store.part_name(*pin))
             outcome.set_aside(problems)
+            if version is None and self.transaction.row_count("shelved_runs"):
+                linked = self._without_shelved(linked, eval_id, outcome)
             if linked.height:
                 self._evaluations.touch(eval_id, pin)
                 pinned = {"set_name": pl.lit(pin[0]), "set_version": pl.lit(pin[1], pl.Int64)}
                 yield linked.drop("sample_index").with_columns(**pinned)
+
+    def _without_shelved(self, rows: pl.DataFrame, eval_id: str, outcome: FileOutcome) -> pl.DataFrame:
+        """A file that is read again mustn't pass its old answers off as answers to a changed question."""
+        key = ["sample_id", "run_hash"]
+        shelved = self.transaction.read("shelved_runs", evals=[eval_id], columns=key)
+        outcome.set_aside(problems_of(rows.join(shelved, on=key, how="semi"), None, _SHELVED))
+        return rows.join(shelved, on=key, how="anti", maintain_order="left")
 
     def _as_production(self, rows: pl.DataFrame, eval_id: str) -> pl.DataFrame:
         while self._evaluations.kind_of(eval_id) == "offline":
