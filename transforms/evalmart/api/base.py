@@ -20,6 +20,9 @@ KINDS = ["runs", "judgments", "logs", "tickets", "faq", "kb_changes", "incidents
 
 
 class WorkspaceBase:
+    # False while no one can be reading warehouse.duckdb, which takes a while to write.
+    _keeps_catalog = True
+
     def __init__(self, path: AnyPath = ".", *, now: datetime | str | None = None) -> None:
         self.path = Path(path).expanduser().resolve()
         if not (self.path / SETTINGS_FILE).is_file():
@@ -70,7 +73,8 @@ class WorkspaceBase:
 
     def _snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.path, self.settings)
-        repair_catalog(snapshot)
+        if self._keeps_catalog:
+            repair_catalog(snapshot)
         return snapshot
 
     @contextmanager
@@ -81,7 +85,8 @@ class WorkspaceBase:
             self._build(transaction)
             if transaction.has_changes:
                 transaction.commit(command)
-            refresh_catalog(transaction)
+            if self._keeps_catalog:
+                refresh_catalog(transaction)
 
     def _build(self, transaction: Transaction) -> None:
         """Call it inside a change to read scores or marts that the change itself affects."""

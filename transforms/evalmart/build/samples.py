@@ -1,24 +1,13 @@
 """The samples that runs are scored against."""
 
-import json
-
 import polars as pl
 
 from evalmart.contracts import contract
-from evalmart.core.settings.sets import SetSettings
 from evalmart.sets import store
+from evalmart.sets.samples import with_set_defaults
 from evalmart.warehouse import Snapshot
 
 _SAMPLE_KEY = ["set_name", "set_version", "sample_id"]
-
-
-def with_set_defaults(samples: pl.DataFrame, defaults: SetSettings) -> pl.DataFrame:
-    names = pl.List(pl.String)
-    return samples.with_columns(
-        pl.col("tools").fill_null(pl.lit(json.dumps(defaults.tools) if defaults.tools else None, pl.String)),
-        pl.col("free_tools").fill_null(pl.lit(defaults.free_tools, names)),
-        pl.col("guarded_tools").fill_null(pl.lit(defaults.guarded_tools, names)),
-    )
 
 
 def samples_of(snapshot: Snapshot, runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:

@@ -1,12 +1,30 @@
 """Commands: making a workspace."""
 
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from evalmart.cli.app import app
-from evalmart.cli.output import say
+from evalmart.cli.output import say, show
+
+
+@app.command()
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("evalmart-demo"),
+    lang: Annotated[Literal["en", "zh"], typer.Option(help="The reports' language.")] = "en",
+) -> None:
+    """Make a workspace from synthetic data, walk the whole loop, and print where the report is.
+
+    Example: evalmart demo
+    """
+    from evalmart.api.demo import make_demo
+
+    workspace, report = make_demo(context.obj.folder / folder, lang=lang)
+    say(f'\nTry: evalmart -C {shlex.quote(str(workspace.path))} sql "from deviations limit 5"\nThe report:')
+    show(str(report))
 
 
 @app.command()
