@@ -32,9 +32,8 @@ def score(samples: Source, runs: Source, *, settings: Settings | None = None) ->
 
 
 def checked_samples(samples: Source, settings: Settings) -> pl.DataFrame:
-    from evalmart.build.samples import with_set_defaults
     from evalmart.readers import options_for
-    from evalmart.sets.samples import as_stored, read_samples
+    from evalmart.sets.samples import as_stored, read_samples, with_set_defaults
 
     rows = as_stored(read_samples(_source(samples), options_for(settings)).rows, None)
     return with_set_defaults(rows, settings.of_set(settings.default_set))
