@@ -16,14 +16,15 @@ MAX_TABLE_ROWS = 50
 _MAX_CELL_CHARS = 300
 _LONGEST_LABEL = 28
 # The colour of a code, wherever it is shown.
-TONES: dict[str, Tone] = {
-    **dict.fromkeys(["passed", "golden", "acceptable", "supported", "hit", "positive"], "good"),
-    **dict.fromkeys(["failed", "severe", "wrong", "unsupported", "contradicted", "missed"], "bad"),
-    **dict.fromkeys(["negative", "error", "timeout", "malformed"], "bad"),
-    **dict.fromkeys(["lucky", "empty", "warning", "accepted", "undecided", "alert", "unstable"], "warn"),
-    **dict.fromkeys(["blocked", "broken", "now_failing"], "bad"),
-    "now_passing": "good",
+_CODES_BY_TONE: dict[Tone, str] = {
+    "good": "passed golden acceptable supported hit positive now_passing fixed admitted",
+    "bad": "failed severe wrong unsupported contradicted missed negative error timeout malformed "
+    "blocked broken now_failing failing recurred retraining",
+    "warn": "lucky empty warning accepted undecided alert unstable "
+    "new open needs_reference in_review unpublished untested",
+    "muted": "one_off retired",
 }
+TONES = {code: tone for tone, codes in _CODES_BY_TONE.items() for code in codes.split()}
 
 
 @dataclass(frozen=True)

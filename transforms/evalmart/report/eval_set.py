@@ -1,26 +1,23 @@
-"""What a set is made of, and where its samples came from."""
+"""What a set is made of, and how far it has been reviewed."""
 
 import polars as pl
 
 from evalmart.report.blocks import (
     Card,
     Cell,
-    Chart,
     Figure,
     Row,
     Section,
     card,
     runs_link,
     section,
-    series,
     table,
 )
 from evalmart.report.listing import listing
-from evalmart.report.source import Subject
+from evalmart.report.source import Subject, run_query
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
-_SOURCE_COLOURS = {"logs": "accent", "tickets": "teal", "faq": "amber", "experts": "violet"}
 _MAX_SETS = 12
 
 
@@ -44,7 +41,10 @@ def set_section(subject: Subject) -> Section:
         masked=wordings,
         link=lambda row: runs_link(sample=row["sample_id"]),
     )
-    return section("set", [card(words, "variant_gaps", listed), _balance_card(words, mix, is_folded=False)])
+    review = _review_card(snapshot, words, pin["set_name"])
+    return section(
+        "set", [card(words, "variant_gaps", listed), review, _balance_card(words, mix, is_folded=False)]
+    )
 
 
 def sets_section(snapshot: Snapshot, words: Words) -> Section:
@@ -53,30 +53,13 @@ def sets_section(snapshot: Snapshot, words: Words) -> Section:
         "from set_balance qualify set_version = max(set_version) over (partition by set_name) "
         "order by set_name, position"
     ).partition_by("set_name")
-    return section("set", (_balance_card(words, mix, is_folded=len(mixes) > 1) for mix in mixes[:_MAX_SETS]))
+    balances = [_balance_card(words, mix, is_folded=len(mixes) > 1) for mix in mixes[:_MAX_SETS]]
+    return section("set", [_review_card(snapshot, words, None), *balances])
 
 
-def mining_section(snapshot: Snapshot, words: Words) -> Section:
-    funnel = snapshot.read("mining_funnel").sort("stage")
-    if funnel.is_empty():
-        return section("mining", [])
-    by_source = funnel.pivot("source", index="outcome", values="row_count").fill_null(0)
-    stacks = [
-        series(words, "row_count", by_source[source], colour, name=words.code(source))
-        for source, colour in _SOURCE_COLOURS.items()
-        if source in by_source.columns
-    ]
-    chart = Chart("stacks", [words.code(outcome) for outcome in by_source["outcome"]], stacks)
-    names = ["query", "frequency", "wording_count"]
-    candidates = snapshot.read("candidates", columns=["rank", *names]).sort("rank")
-    top = table(words, candidates.head(8).to_dicts(), names, source="candidates", total=candidates.height)
-    return section(
-        "mining",
-        [
-            card(words, "funnel", chart, "half", rows=funnel["row_count"].sum()),
-            card(words, "candidates", top, "half"),
-        ],
-    )
+def _review_card(snapshot: Snapshot, words: Words, set_name: str | None) -> Card | None:
+    sets = run_query(snapshot, "review_status", set_name=set_name)
+    return card(words, "review", table(words, sets.to_dicts(), sets.columns, source="sample_reviews"))
 
 
 def _balance_card(words: Words, mix: pl.DataFrame, *, is_folded: bool) -> Card | None:

@@ -7,15 +7,16 @@ from evalmart.report.banner import ungated_banner
 from evalmart.report.blocks import TONES
 from evalmart.report.breakdowns import failures_section, slices_section, tools_section
 from evalmart.report.dimensions import dimensions, metrics_section
-from evalmart.report.eval_set import mining_section, set_section
+from evalmart.report.eval_set import set_section
 from evalmart.report.facets import facets
 from evalmart.report.fixes import top_fixes
 from evalmart.report.judges import judges_section
 from evalmart.report.page import render
 from evalmart.report.quality import quality_section
 from evalmart.report.runs import shown_runs
-from evalmart.report.source import Subject
+from evalmart.report.source import Subject, last_change
 from evalmart.report.trends import trends_section
+from evalmart.report.upkeep import upkeep_sections
 from evalmart.report.verdict import gate_section, named_samples, verdict_banner
 
 
@@ -33,7 +34,7 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         metrics_section(subject),
         judges_section(subject),
         set_section(subject),
-        mining_section(subject.snapshot, words),
+        *upkeep_sections(subject.snapshot, words),
         quality_section(subject),
     ]
     return render(
@@ -41,6 +42,7 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         words,
         sections,
         stamp=stamp,
+        as_of=last_change(subject.snapshot),
         home=home,
         title=subject.eval_id,
         facts=_facts(subject),

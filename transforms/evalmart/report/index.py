@@ -6,11 +6,13 @@ from urllib.parse import quote
 import polars as pl
 
 from evalmart.report.blocks import Cell, Row, Table, card, code_pill, section, table
-from evalmart.report.eval_set import mining_section, sets_section
+from evalmart.report.eval_set import sets_section
 from evalmart.report.names import file_name
 from evalmart.report.page import render
 from evalmart.report.quality import rejections_card
+from evalmart.report.source import last_change
 from evalmart.report.trends import stable_evals, trend_chart, unstable_card
+from evalmart.report.upkeep import upkeep_sections
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
@@ -63,7 +65,7 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
             "production", [card(words, "traffic", listed(stable.filter(kind="production"), _PRODUCTION))]
         ),
         sets_section(snapshot, words),
-        mining_section(snapshot, words),
+        *upkeep_sections(snapshot, words),
         section("quality", [rejections_card(snapshot, words)]),
     ]
     evals = snapshot.read("evals")
@@ -73,6 +75,7 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
         words,
         sections,
         stamp=stamp,
+        as_of=last_change(snapshot),
         home=None,
         title=words("index_title"),
         facts={name: words.figure(name, value) for name, value in facts.items()},

@@ -19,13 +19,16 @@ def listing(
     names: Sequence[str],
     *,
     masked: Sequence[str] = (),
+    coded: Sequence[str] = (),
     link: Link | None = None,
 ) -> Table | None:
     declared = contract(relation).columns
-    coded = [name for name in names if name in declared and declared[name].values]
+    coded = [*coded, *(name for name in names if name in declared and declared[name].values)]
     first = mask(rows.head(MAX_TABLE_ROWS), masked, snapshot.settings.masking).to_dicts()
     for row in first:
         for name in coded:
-            if code := row[name]:
+            if isinstance(code := row[name], list):
+                row[name] = list(map(words.code, code))
+            elif code:
                 row[name] = code_pill(words, code) if code in TONES else words.code(code)
     return table(words, first, names, link=link, source=relation, total=rows.height)

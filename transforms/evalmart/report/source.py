@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from evalmart.core.bundled import REPORTS
 from evalmart.report.blocks import Row
 from evalmart.report.wording import Words
-from evalmart.warehouse.snapshot import Snapshot
+from evalmart.warehouse.snapshot import Evals, Snapshot
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,27 @@ class Subject:
     def query(
         self, name: str, frames: Mapping[str, pl.DataFrame] | None = None, **values: object
     ) -> pl.DataFrame:
-        """Run a file of reports/queries/ over this evaluation."""
-        sql = (REPORTS / "queries" / f"{name}.sql").read_text(encoding="utf-8")
-        known = {"eval_id": self.eval_id, "timezone": self.snapshot.settings.timezone, **values}
-        used = {key: value for key, value in known.items() if f"${key}" in sql}
-        return self.snapshot.query(sql, used, evals=[self.eval_id], frames=frames)
+        return run_query(self.snapshot, name, [self.eval_id], frames, eval_id=self.eval_id, **values)
 
     def _rows(self, name: str, eval_id: str) -> list[Row]:
         return list(self.snapshot.read(name, evals=[eval_id]).iter_rows(named=True))
+
+
+def run_query(
+    snapshot: Snapshot,
+    name: str,
+    evals: Evals = None,
+    frames: Mapping[str, pl.DataFrame] | None = None,
+    **values: object,
+) -> pl.DataFrame:
+    """Run a file of reports/queries/, with those of the values that it names."""
+    sql = (REPORTS / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+    known = {"timezone": snapshot.settings.timezone, **values}
+    used = {key: value for key, value in known.items() if f"${key}" in sql}
+    return snapshot.query(sql, used, evals=evals, frames=frames)
+
+
+def last_change(snapshot: Snapshot) -> datetime | None:
+    """The moment that a page speaks for. The clock would make the same data give different pages."""
+    times: list[datetime] = snapshot.read("builds", columns=["committed_at"]).to_series().to_list()
+    return max(times, default=None)
