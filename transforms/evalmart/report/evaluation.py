@@ -4,7 +4,7 @@ from typing import Any
 
 from evalmart.gate import stored_verdict
 from evalmart.report.banner import ungated_banner
-from evalmart.report.blocks import TONES
+from evalmart.report.blocks import TONES, Section
 from evalmart.report.breakdowns import failures_section, slices_section, tools_section
 from evalmart.report.dimensions import dimensions, metrics_section
 from evalmart.report.eval_set import set_section
@@ -16,11 +16,10 @@ from evalmart.report.quality import quality_section
 from evalmart.report.runs import shown_runs
 from evalmart.report.source import Subject, last_change
 from evalmart.report.trends import trends_section
-from evalmart.report.upkeep import upkeep_sections
 from evalmart.report.verdict import gate_section, named_samples, verdict_banner
 
 
-def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
+def evaluation_page(subject: Subject, upkeep: list[Section], *, stamp: str, home: str | None) -> str:
     words, total = subject.words, subject.overall["run_count"]
     is_gated = subject.baseline_id and not subject.is_production
     verdict = stored_verdict(subject.snapshot, subject.eval_id, subject.baseline_id) if is_gated else None
@@ -34,7 +33,7 @@ def evaluation_page(subject: Subject, *, stamp: str, home: str | None) -> str:
         metrics_section(subject),
         judges_section(subject),
         set_section(subject),
-        *upkeep_sections(subject.snapshot, words),
+        *upkeep,
         quality_section(subject),
     ]
     return render(

@@ -5,14 +5,13 @@ from urllib.parse import quote
 
 import polars as pl
 
-from evalmart.report.blocks import Cell, Row, Table, card, code_pill, section, table
+from evalmart.report.blocks import Cell, Row, Section, Table, card, code_pill, section, table
 from evalmart.report.eval_set import sets_section
 from evalmart.report.names import file_name
 from evalmart.report.page import render
 from evalmart.report.quality import rejections_card
 from evalmart.report.source import last_change
 from evalmart.report.trends import stable_evals, trend_chart, unstable_card
-from evalmart.report.upkeep import upkeep_sections
 from evalmart.report.wording import Words
 from evalmart.warehouse import Snapshot
 
@@ -33,7 +32,9 @@ _PRODUCTION = [
 ]
 
 
-def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, stamp: str) -> str:
+def index_page(
+    snapshot: Snapshot, words: Words, reported: Collection[str], upkeep: list[Section], *, stamp: str
+) -> str:
     """Links to the evaluations whose file is among the reported names."""
 
     def link(row: Row) -> str | None:
@@ -65,7 +66,7 @@ def index_page(snapshot: Snapshot, words: Words, reported: Collection[str], *, s
             "production", [card(words, "traffic", listed(stable.filter(kind="production"), _PRODUCTION))]
         ),
         sets_section(snapshot, words),
-        *upkeep_sections(snapshot, words),
+        *upkeep,
         section("quality", [rejections_card(snapshot, words)]),
     ]
     evals = snapshot.read("evals")
