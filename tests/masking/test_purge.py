@@ -93,6 +93,17 @@ def test_a_file_of_test_runs_takes_its_answers_from_a_set_and_leaves_the_questio
     assert rows_of(workspace, "select query, golden_answer from samples") == [("谁负责退款", "财务部")] * 2
 
 
+def test_an_incident_goes_with_its_reworded_sample(workspace, cli):
+    import_samples(workspace, [{"query": "运费由谁承担"}])
+    ingest(workspace, [{"id": "INC-1", "query": f"{NAME}能退款吗", "answer": "不能"}], None, "incidents")
+    triage = ["--systemic", "--answer", "可以", "--query", f"{NAME}可以退吗"]
+    assert cli("incident", "triage", "INC-1", *triage).status == 0
+    workspace.purge(file="incidents.jsonl")
+    assert places_of([NAME], workspace) == []
+    assert rows_of(workspace, "select distinct query from samples") == [("运费由谁承担",)]
+    assert rows_of(workspace, "from incidents") == []
+
+
 def test_a_trace_goes_whole_with_any_file_that_held_part_of_it(workspace):
     late = envelope(tool("find", 1, 2, {"who": NAME}, "ok"))
     land(

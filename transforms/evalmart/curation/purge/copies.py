@@ -22,6 +22,9 @@ _SOURCE = pl.coalesce(
     ),
     pl.col("origin").str.strip_prefix("mined:"),
 )
+_FIRST_REPORT = pl.format(
+    "{}/{}", pl.col("report_source").replace("incidents", "incident_reports"), "report_id"
+)
 # The columns in which backflow quotes a run.
 _QUOTES = ("agent_answer", "deviations")
 
@@ -44,7 +47,12 @@ def remove_copies(transaction: Transaction, removed: pl.DataFrame) -> Counter[st
     questions = _only_in(traffic["query"], remaining.select("query"))
     answers = _only_in(removed["answer"], remaining.select("answer"), own.select(answer="golden_answer"))
     is_gone = pl.col("query").is_in(questions)
-    made = samples.filter(_IS_COPY, is_gone | _SOURCE.is_in(traffic["record"].implode()))
+    triages = transaction.read("incident_triages").filter(_FIRST_REPORT.is_in(traffic["record"].implode()))
+    transaction.rewrite(
+        "incident_triages", methodcaller("join", triages, "incident_id", "anti", maintain_order="left")
+    )
+    sources = pl.concat([traffic["record"], "incident:" + triages["incident_id"]]).implode()
+    made = samples.filter(_IS_COPY, is_gone | _SOURCE.is_in(sources))
     made_keys = made.select(_SAMPLE_KEY).unique().join(own, on=_SAMPLE_KEY, how="anti").collect()
 
     counts: Counter[str] = Counter()
