@@ -107,6 +107,43 @@ def test_a_persons_answer_stays_and_a_missing_one_is_filled_in(evaluated, held):
     ]
 
 
+def test_an_agents_answer_replaces_an_agents_but_never_a_reviewed_one(evaluated, held):
+    mapping = {"golden_answer": "answer"}
+    evaluated.backflow("v1", "kept", preset="golden", mapping=mapping)
+    ingest(
+        evaluated,
+        [{"sample_id": id, "answer": "Newer.", "grade": "golden"} for id in ("good", "known")],
+        "v2",
+    )
+    approval = {
+        "sample_id": "good",
+        "set_name": "kept",
+        "verdict": "approve",
+        "annotator": "ann",
+        "stage": "author",
+    }
+    assert ingest(evaluated, [approval], None, "annotations").loaded == 1
+
+    for overwrite in (False, True):
+        assert evaluated.backflow("v2", "kept", mapping=mapping, overwrite=overwrite).details.protected == 1
+        assert held("kept", "sample_id, golden_answer") == [("good", "Best."), ("known", "Newer.")]
+
+
+def test_a_mapped_answer_does_not_take_the_place_of_its_samples_reviewed_one(evaluated, held):
+    approval = {
+        "sample_id": "known",
+        "set_name": "main",
+        "verdict": "approve",
+        "annotator": "ann",
+        "stage": "author",
+    }
+    ingest(evaluated, [approval], None, "annotations")
+
+    evaluated.backflow("v1", "kept", samples=["known"], mapping={"golden_answer": "answer"})
+
+    assert held("kept", "golden_answer") == [("By a person.",)]
+
+
 def test_an_id_that_the_set_uses_for_another_question_is_kept_apart(evaluated, held):
     import_samples(
         evaluated, [{"sample_id": "good", "query": "Other?"}, {"sample_id": "x", "query": "known"}], "kept"

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support import import_samples, rows_of, stored_state
+from tests.support import import_samples, ingest, rows_of, stored_state
 
 from evalmart import Workspace
 from evalmart.core.errors import RefusedError
@@ -156,6 +156,11 @@ def test_questions_have_a_row_for_each_wording_and_no_references(workspace, cli,
     assert [json.loads(line) for line in file.read_text().splitlines()] == [
         {**shared, "variant": variant, "query": query, "tools": ["search"], "user": "u"}
         for variant, query in enumerate(["A?", "A2?"])
+    ]
+    ingest(workspace, [json.loads(line) | {"answer": "x"} for line in file.read_text().splitlines()])
+    assert rows_of(workspace, "select variant, grade from run_scores order by 1") == [
+        (0, "golden"),
+        (1, "golden"),
     ]
 
 

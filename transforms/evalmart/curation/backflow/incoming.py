@@ -16,7 +16,7 @@ from evalmart.readers import options_for, read
 from evalmart.sets import extras, store
 from evalmart.sets.columns import FIELDS, columns_of
 from evalmart.sets.extras import OWN
-from evalmart.sets.reviews import is_reviewed
+from evalmart.sets.reviews import is_vouched_for
 from evalmart.sets.samples import NEEDS_TEST_VALUE, with_set_defaults
 from evalmart.sets.writing import json_values
 from evalmart.warehouse import Snapshot
@@ -53,7 +53,7 @@ def _samples_asked(
     name = evaluation["set_name"]
     stored = store.read_version(snapshot, name, evaluation["set_version"])
     samples = chosen.select("sample_id").join(stored, on="sample_id", how="left", maintain_order="left")
-    has_reviewed_answer = is_reviewed(snapshot, name, samples) & samples["golden_answer"].is_not_null()
+    has_reviewed_answer = is_vouched_for(snapshot, name, samples) & samples["golden_answer"].is_not_null()
     if to != name:
         samples = with_set_defaults(samples, snapshot.settings.of_set(name))
     samples = samples.select(

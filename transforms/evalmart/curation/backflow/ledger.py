@@ -4,7 +4,7 @@ import polars as pl
 
 from evalmart.contracts import contract
 from evalmart.sets import store
-from evalmart.sets.reviews import is_reviewed
+from evalmart.sets.reviews import is_vouched_for
 from evalmart.warehouse import Snapshot, Transaction
 
 # The run that a sample came from, and the sample that it is a copy of.
@@ -22,7 +22,7 @@ def with_ownership(snapshot: Snapshot, name: str) -> pl.DataFrame:
     written = entries(snapshot, name).drop("set_name")
     stored = stored.join(written, on=["sample_id", "sample_hash"], how="left", maintain_order="left")
     is_open = ~pl.col("is_reviewed") & (pl.col("status") == "active")
-    return stored.with_columns(is_reviewed=is_reviewed(snapshot, name, stored)).with_columns(
+    return stored.with_columns(is_reviewed=is_vouched_for(snapshot, name, stored)).with_columns(
         is_open=is_open, is_owned=is_open & pl.col("rule").is_not_null()
     )
 
