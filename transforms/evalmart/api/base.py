@@ -1,5 +1,6 @@
 """What every area of the API stands on: the folder, its settings, a snapshot to read and a change to commit."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -52,7 +53,9 @@ class WorkspaceBase:
         for folder in ("reports", *(f"landing/{kind}" for kind in KINDS)):
             (root / folder).mkdir(parents=True, exist_ok=True)
         if not (root / SETTINGS_FILE).exists():
-            replace_file(root / SETTINGS_FILE, settings_template().encode())
+            # With no salt, the digest of an id such as a phone number could be found by trying them all.
+            text = settings_template().replace('# salt = ""', f'salt = "{secrets.token_hex(16)}"')
+            replace_file(root / SETTINGS_FILE, text.encode())
         workspace = cls(root, now=now)
         workspace._add_starter_files()
         with workspace._change("init"):

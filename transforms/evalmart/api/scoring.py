@@ -2,7 +2,9 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -10,6 +12,10 @@ from evalmart.api.base import AnyPath
 from evalmart.contracts import RUN_KEY, contract
 from evalmart.core.errors import RefusedError, UnreadableFileError
 from evalmart.core.settings import Settings
+from evalmart.core.threads import map_overlapped
+
+if TYPE_CHECKING:
+    from evalmart.readers import Batch
 
 log = logging.getLogger(__name__)
 
@@ -46,18 +52,14 @@ def score_runs(sample_rows: pl.DataFrame, runs: Source, settings: Settings) -> S
     options = replace(options_for(settings), is_for_a_set=True)
     runs = _source(runs)
     eval_id = runs.name.partition(".")[0] if isinstance(runs, Path) else "runs"
-    scores, deviations, problems = (
-        [contract("run_scores").empty().with_columns(source_row=pl.lit(0, pl.Int64))],
-        [],
-        [],
-    )
+    scores: list[pl.DataFrame] = []
+    deviations, problems = [], []
     try:
-        for batch in read_assembled(runs, "run", options):
-            rows = batch.rows.with_columns(pl.col("eval_id").fill_null(eval_id))
-            scored, deviated, unlinked = _score_batch(sample_rows, rows, settings)
+        work = partial(_score_batch, sample_rows, eval_id, settings)
+        for scored, deviated, set_aside in map_overlapped(work, read_assembled(runs, "run", options)):
             deviations.append(deviated.with_columns(pl.col("run_index") + sum(map(len, scores))))
             scores.append(scored)
-            problems += [batch.rejected, unlinked]
+            problems.append(set_aside)
     except UnreadableFileError as error:
         raise RefusedError(f"{runs if isinstance(runs, Path) else 'The runs frame'}: {error}") from None
     run_scores = _with_trials(pl.concat(scores))
@@ -98,7 +100,7 @@ def _source(source: Source) -> Path | pl.DataFrame:
 
 
 def _score_batch(
-    samples: pl.DataFrame, rows: pl.DataFrame, settings: Settings
+    samples: pl.DataFrame, eval_id: str, settings: Settings, batch: "Batch"
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     from evalmart.build.verdicts import run_scores
     from evalmart.ingest.judgments import as_judgments
@@ -107,6 +109,7 @@ def _score_batch(
     from evalmart.judging import check_answers
     from evalmart.scoring import score_process
 
+    rows = batch.rows.with_columns(pl.col("eval_id").fill_null(eval_id))
     linked, problems = link_runs(rows, samples, "the set")
     # Trials are numbered at the end. Until then a run's place in the batch is what binds its judgments.
     linked = linked.with_columns(
@@ -116,7 +119,7 @@ def _score_batch(
     process = score_process(samples, runs, calls, settings.scoring)
     checks = check_answers(samples, runs, settings.judge)
     scores = run_scores(runs, samples, process.runs, checks, as_judgments(nested_judgments(linked)))
-    return scores.with_columns(runs["source_row"]), process.deviations, problems
+    return scores.with_columns(runs["source_row"]), process.deviations, pl.concat([batch.rejected, problems])
 
 
 def _with_trials(scores: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """Scoring the segments that are new or out of date, here or on a cluster."""
 
-from evalmart.build.stages import score_segment
+from evalmart.build.stages import Task, score_segment
 from evalmart.build.stamps import SegmentStamps
+from evalmart.core.threads import map_overlapped
 from evalmart.warehouse import Snapshot, Transaction
 from evalmart.warehouse.segments import segment_tables
 
@@ -11,9 +12,9 @@ def refresh_segments(transaction: Transaction) -> None:
         return
     stamps = SegmentStamps(transaction)
     due = {segment: stages for segment in transaction.segments() if (stages := stamps.stale_stages(segment))}
-    snapshots = [_snapshot_for(transaction, segment) for segment in due]
-    spread = transaction.executor.map if transaction.executor else map
-    for segment, made in zip(due, spread(score_segment, snapshots, due, due.values()), strict=True):
+    tasks = [Task(_snapshot_for(transaction, segment), segment, stages) for segment, stages in due.items()]
+    spread = transaction.executor.map if transaction.executor else map_overlapped
+    for segment, made in zip(due, spread(score_segment, tasks), strict=True):
         for table, part in made.items():
             if part:
                 transaction.adopt(table, segment, part)

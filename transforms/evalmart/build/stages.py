@@ -1,6 +1,7 @@
 """Scoring one segment, in three stages. It reads committed or staged files and writes new ones."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,8 +18,15 @@ from evalmart.warehouse.segments import run_indexes
 _ARGUMENT_ERRORS = ["wrong_argument", "wrong_source"]
 
 
-def score_segment(snapshot: Snapshot, segment: str, stages: list[str]) -> dict[str, Part | None]:
-    """Run these stages, and return the new file of each table that they make: None for no rows."""
+class Task(NamedTuple):
+    snapshot: Snapshot
+    segment: str
+    stages: list[str]
+
+
+def score_segment(task: Task) -> dict[str, Part | None]:
+    """Run the stages, and return the new file of each table that they make: None for no rows."""
+    snapshot, segment, stages = task
     work = _Segment(snapshot, segment)
     for stage in stages:
         {"process": work.judge_process, "answers": work.check_answers, "verdicts": work.give_verdicts}[

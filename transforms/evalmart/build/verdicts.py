@@ -139,11 +139,16 @@ def _with_failure_types(rows: pl.DataFrame) -> pl.DataFrame:
     }
     causes["wrong_answer"] = _IS_WRONG & ~pl.any_horizontal(map(_known, causes.values()))
     has_failed = _known(~pl.col("is_passed"))
-    failure_types = pl.concat_list(
-        pl.when(_HAS_CRASHED).then(pl.lit("agent_error")),
-        pl.col("process_failure_types").fill_null([]),
-        *(pl.when(has_failed & applies).then(pl.lit(name)) for name, applies in causes.items()),
-    ).list.drop_nulls()
-    return rows.with_columns(failure_types=failure_types).with_columns(
-        failure_type=pl.col("failure_types").list.first()
+    applies = {"agent_error": _HAS_CRASHED} | {
+        name: has_failed & _known(is_so) for name, is_so in causes.items()
+    }
+    # Lists are slow to make, and runs fail in few ways: so one is made for each way, and looked up.
+    reasons = rows.select("process_failure_types", **applies)
+    way = reasons.select(*applies, pl.col("process_failure_types").list.join(",")).hash_rows()
+    first, *others = (pl.when(name).then(pl.lit(name)) for name in applies)
+    listed = pl.concat_list(first, pl.col("process_failure_types").fill_null([]), *others).list.drop_nulls()
+    examples = way.arg_unique()
+    types = reasons[examples].select(failure_types=listed, failure_type=listed.list.first())
+    return rows.with_columns(
+        types[way.replace_strict(way[examples], pl.int_range(len(examples), eager=True))]
     )

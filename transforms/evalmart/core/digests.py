@@ -1,4 +1,4 @@
-"""Content hashes of whole columns. Polars' own hash changes between releases, so these are standard ones."""
+"""Content hashes of whole columns. They are stored, and Polars' own hash changes between releases."""
 
 import polars as pl
 import polars_hash
@@ -10,10 +10,7 @@ def digests(texts: pl.Series, length: int = 16) -> pl.Series:
 
 
 def row_digests(frame: pl.DataFrame, *columns: str | pl.Expr, length: int = 16) -> pl.Series:
-    return digests(frame.select(pl.struct(*columns).struct.json_encode()).to_series(), length)
-
-
-def condensed(text: pl.Expr) -> pl.Expr:
-    """A long text as its XXH3 number, to stand for it in a digest: many times quicker than MD5."""
-    number: pl.Expr = polars_hash.NonCryptographicHashingNameSpace(text).xxh3_64()
-    return number
+    """As `digests`, of each row's values in these columns: XXH3 of an encoding that is fixed for good."""
+    encoded = polars_hash.hash_rows(pl.struct(*columns), version=1)
+    digest = encoded.nchash.xxh3_128(return_binary=True, byte_order="big")
+    return frame.select(digest.bin.encode("hex").str.head(length)).to_series()

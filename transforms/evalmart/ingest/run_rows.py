@@ -3,36 +3,20 @@
 import polars as pl
 
 from evalmart.contracts import RUN_KEY
-from evalmart.core.digests import condensed, row_digests
+from evalmart.core.digests import row_digests
 from evalmart.core.settings.scoring import ScoringSettings
 from evalmart.scoring import call_status
 
-# Stored hashes depend on what is listed here and in `with_run_hash`, so a change needs a migration.
-_HASHED_TEXTS = ["query", "answer", "error", "feedback", "extra"]
+# Stored hashes depend on this list and on the fields of its records, so a change needs a migration.
 _HASHED = [
-    *("system", "citations", "is_resolved", "started_at", "latency_ms", "input_tokens", "output_tokens"),
-    *("cost", "session_id", "run_id", "grade", "faithfulness", "completeness"),
+    *("system", "query", "answer", "error", "retrieved", "citations", "calls", "feedback", "is_resolved"),
+    *("started_at", "latency_ms", "input_tokens", "output_tokens", "cost", "session_id", "run_id"),
+    *("grade", "faithfulness", "completeness", "extra"),
 ]
-_CALL_TEXTS = ["tool", "args", "result", "status"]
-_CALL_NUMBERS = ["round", "duration_ms"]
-_CALL_TIMES = ["started_at", "as_of"]
 
 
 def with_run_hash(rows: pl.DataFrame) -> pl.DataFrame:
-    field = pl.element().struct.field
-    call = [*map(field, _CALL_TEXTS + _CALL_NUMBERS), *(field(name).dt.epoch("us") for name in _CALL_TIMES)]
-    parts = [
-        *_HASHED,
-        *(condensed(pl.col(name)) for name in _HASHED_TEXTS),
-        pl.col("calls").list.eval(_condensed_record(call)),
-        pl.col("retrieved").list.eval(_condensed_record([field("doc_id"), field("text")])),
-    ]
-    return rows.with_columns(run_hash=row_digests(rows, *parts))
-
-
-def _condensed_record(fields: list[pl.Expr]) -> pl.Expr:
-    texts = (field.cast(pl.String).fill_null("\x00") for field in fields)
-    return condensed(pl.concat_str(texts, separator="\x1f"))
+    return rows.with_columns(run_hash=row_digests(rows, *_HASHED))
 
 
 def split_calls(rows: pl.DataFrame, settings: ScoringSettings) -> tuple[pl.DataFrame, pl.DataFrame]:

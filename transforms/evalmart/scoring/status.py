@@ -8,11 +8,28 @@ FAILURES = ["error", "timeout", "malformed"]
 
 # What json_path_match gives for an `error` field that reports nothing.
 _NO_ERROR = ["", "[]", "{}", "false", "0"]
+_QUOTED_OR_EMPTY = r'^(?:"|[\s\[\]{}]*$)'
 
 
 def call_status(settings: ScoringSettings) -> pl.Expr:
     """The `status` column, or else what `result` shows. A result that was not recorded is ok."""
-    result = pl.when(pl.col("status").is_null()).then(pl.col("result"))
+
+    def statuses(results: pl.Series) -> pl.Series:
+        # Nearly all results are plainly ok, and quick searches tell which.
+        rows = (
+            results.str.contains(_QUOTED_OR_EMPTY)
+            | results.str.contains('"error"', literal=True)
+            | results.str.contains(settings.error_pattern)
+        ).arg_true()
+        inferred = results.gather(rows).to_frame("result").select(_inferred(settings)).to_series()
+        return pl.repeat("ok", len(results), eager=True).scatter(rows, inferred)
+
+    results = pl.when(pl.col("status").is_null()).then(pl.col("result"))
+    return pl.coalesce("status", results.map_batches(statuses, pl.String))
+
+
+def _inferred(settings: ScoringSettings) -> pl.Expr:
+    result = pl.col("result")
 
     # Parsing is slow, so each parse sees only the few results that pass a quick test.
     def parsed(is_candidate: pl.Expr, path: str) -> pl.Expr:
@@ -23,11 +40,10 @@ def call_status(settings: ScoringSettings) -> pl.Expr:
     matches = text.str.contains(settings.error_pattern)
     may_be_json = pl.when(matches).then(result).str.contains(r"^\s*[\[{]")
     is_error_text = matches & parsed(may_be_json, "$").is_null()
-    inferred = (
+    return (
         pl.when(has_error_field | is_error_text)
         .then(pl.lit("error"))
         .when(text.str.contains(r"^\s*(?:\[\s*\]|\{\s*\})?\s*$"))
         .then(pl.lit("empty"))
         .otherwise(pl.lit("ok"))
     )
-    return pl.coalesce(pl.col("status"), inferred).alias("status")

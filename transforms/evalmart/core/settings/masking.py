@@ -30,7 +30,7 @@ class MaskingSettings(Section):
     salt: str = Field(
         default="",
         description="Mixed into the digest that stands for an id that is itself personal. "
-        "Set it before the first load.",
+        "`init` picks one at random. Keep it, and keep it private.",
     )
 
     @field_validator("patterns")
