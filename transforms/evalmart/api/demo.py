@@ -1,8 +1,10 @@
-"""The demo: the whole loop, on the synthetic files in `data/demo/`."""
+"""The demo: the whole loop, on the synthetic files in `data/`."""
 
 import logging
 import shutil
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evalmart.api import Workspace
@@ -10,78 +12,113 @@ from evalmart.api.base import AnyPath
 from evalmart.core.bundled import DATA
 from evalmart.core.errors import RefusedError
 from evalmart.core.settings import SETTINGS_FILE
+from evalmart.core.settings.report import Language
+from evalmart.report.folder import FOLDER
+from evalmart.report.names import file_name
+from evalmart.warehouse import Transaction
 
 log = logging.getLogger(__name__)
 
 SET, BASELINE, CANDIDATE = "supply-chain", "agent-v1", "agent-v2"
-# Just after the last of the demo's runs.
-_NOW = "2026-12-31T09:00:00Z"
+# The baseline is set after the runs are loaded, so that only newer evaluations are gated.
+_LOADED_AT, _GATED_AT = "2026-12-31T09:00:00Z", "2026-12-31T10:00:00Z"
 _INPUT = DATA / "demo"
 _MARKER = ".demo"
-_RULES = """
-[backflow.rules.golden]
-preset = "golden"
-publish = true
-
-[backflow.rules.bad-cases]
-preset = "bad_cases"
-publish = true
-"""
 
 
-class _Unwatched(Workspace):
+class _Backstage(Workspace):
+    """No one reads it yet, so it keeps no catalog, and changes inside a change share its commit."""
+
     _keeps_catalog = False
+    _open: Transaction | None = None
+
+    @contextmanager
+    def _change(self, command: str) -> Iterator[Transaction]:
+        if self._open is not None:
+            yield self._open
+            return
+        with super()._change(command) as self._open:
+            yield self._open
+        self._open = None
 
 
-def make_demo(path: AnyPath, *, lang: str = "en") -> tuple[Workspace, Path]:
-    """Return the workspace and its main report. A demo that is already there is left as it is."""
+def make_demo(
+    path: AnyPath, *, lang: Language = "en", tell: Callable[[str], None] = log.info
+) -> tuple[Workspace, Path]:
+    """Return the workspace and its main report. A demo that is already there keeps its data."""
     target = Path(path).expanduser().resolve()
     if (target / _MARKER).exists():
-        log.info("The demo is already in %s. Delete that folder to start afresh.", target)
-    elif target.exists() and (target.is_file() or any(target.iterdir())):
+        tell(f"The demo is already in {target}. Delete that folder to start afresh.")
+        workspace = Workspace(target)
+        return workspace, workspace.report(CANDIDATE, lang=lang)
+    if target.exists() and (target.is_file() or any(target.iterdir())):
         raise RefusedError(f"{target} is not empty. Name a new folder for the demo.")
-    else:
-        target.mkdir(parents=True, exist_ok=True)
-        # Made aside, so that an interrupted demo leaves nothing in the next one's way.
-        with tempfile.TemporaryDirectory(prefix="evalmart-") as staged:
-            _walk_the_loop(_Unwatched.init(staged, now=_NOW), lang)
-            shutil.copytree(staged, target, dirs_exist_ok=True)
-        (target / _MARKER).touch()
+    target.mkdir(parents=True, exist_ok=True)
+    # Made aside, so that an interrupted demo leaves nothing in the next one's way.
+    with tempfile.TemporaryDirectory(prefix="evalmart-") as staged:
+        for number, step in enumerate(_story(Path(staged), lang), start=1):
+            tell(f"{number}. {step}")
+        for entry in Path(staged).iterdir():
+            shutil.move(entry, target)
+    (target / _MARKER).touch()
     workspace = Workspace(target)
-    return workspace, workspace.report(CANDIDATE, lang="zh" if lang == "zh" else "en")
+    workspace._refresh_reports()
+    return workspace, target / FOLDER / file_name(CANDIDATE)
 
 
-def _walk_the_loop(workspace: Workspace, lang: str) -> None:
-    settings = workspace.path / SETTINGS_FILE
-    text = settings.read_text(encoding="utf-8").replace('# lang = "en"', f'lang = "{lang}"')
-    settings.write_text(text + _RULES, encoding="utf-8")
+def _story(folder: Path, lang: Language) -> Iterator[str]:
+    workspace = _Backstage.init(folder, now=_LOADED_AT)
+    settings = folder / SETTINGS_FILE
+    text = settings.read_text(encoding="utf-8")
+    settings.write_text(text.replace('# lang = "en"', f'lang = "{lang}"'), encoding="utf-8")
+    with workspace._change("demo") as transaction:
+        yield from _load(workspace, transaction)
+    workspace = _Backstage(folder, now=_GATED_AT)
+    with workspace._change("demo") as transaction:
+        yield from _curate(workspace, transaction)
+        workspace.set_baseline(BASELINE)
+        for verdict in workspace._gate_pending(transaction):
+            yield verdict.summary().replace("\n  ", "\n   - ")
+
+
+def _load(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
+    imported = workspace.import_set(SET, _INPUT / "samples.jsonl", note="The first synthetic samples")
+    yield f"Published the eval set {SET}@1: {imported.change.added} synthetic samples."
+
     for file in _INPUT.rglob("*.*"):
         if (kind := file.relative_to(_INPUT).parts[0].partition(".")[0]) != "samples":
             shutil.copyfile(file, workspace.path / "landing" / kind / file.name)
+    shutil.copyfile(DATA / "demo-labels.jsonl", workspace.path / "landing" / "annotations" / "labels.jsonl")
+    evals = workspace._load_landing(transaction).evals
+    workspace._build(transaction)
+    yield f"Scored {evals['run_count'].sum():,} runs in {evals.height} evaluations, and built the marts."
 
-    imported = workspace.import_set(SET, _INPUT / "samples.jsonl", note="The first synthetic samples")
-    log.info("1. Published %s@1, with %d synthetic samples.", SET, imported.change.added)
+    reviewed = transaction.read("sample_reviews")["is_reviewed"].sum()
+    yield f"Loaded {transaction.row_count('annotations')} synthetic labels: {reviewed} samples passed review."
 
-    with workspace._change("run") as transaction:
-        load = workspace._load_landing(transaction)
-    log.info(
-        "2. Loaded and scored %d runs in %d evaluations, with logs, tickets, reviews, document changes and incidents.",
-        load.evals["run_count"].sum(),
-        load.evals.height,
-    )
+    touched = transaction.read("kb_impacts")["sample_id"].n_unique()
+    unstable = ", ".join(transaction.read("unstable_evals")["eval_id"])
+    yield f"Knowledge-base changes touch {touched} samples. {unstable} ran just after one, so it is unstable."
+
+
+def _curate(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
+    from evalmart.curation.candidates import accept, picked
 
     candidates = workspace.mine().candidates
-    workspace.accept_candidates(SET, pick=10)
-    log.info("3. Mined %d candidates from the masked traffic, and took 10 into the draft.", candidates.height)
+    accepted = accept(transaction, picked(transaction, 10, SET), SET)
+    yield f"Mined {candidates.height} questions from masked traffic, and took {accepted.height} into the draft."
 
     workspace.triage_incident(
-        "INC-103", is_systemic=True, set=SET, query="Can I prepay 50% to lock in the price?", answer="No, 30% at most."
+        "INC-103",
+        is_systemic=True,
+        set=SET,
+        query="Can I prepay 50% to lock in the price?",
+        answer="No, prepayment is 30% at most.",
+        key_points=["30%"],
+        by="reviewer-a",
     )
-    log.info("4. Made a systemic incident a must_pass sample of the draft, where it waits for review.")
+    yield "Made the incident INC-103 a must_pass sample, which waits for review."
 
-    workspace.set_baseline(BASELINE)
-    verdicts = workspace.run().verdicts
-    sizes = dict(workspace.sql("select set_name, count(*) from current_samples group by all").rows())
-    log.info("5. Backflow filled the sets golden (%d samples) and bad-cases (%d).", sizes["golden"], sizes["bad-cases"])
-    for verdict in verdicts:
-        log.info("6. %s", verdict.summary())
+    golden = workspace.backflow("production", "golden", preset="golden", publish=True).change.added
+    bad = workspace.backflow(CANDIDATE, "bad-cases", preset="bad_cases", publish=True).change.added
+    yield f"Backflow made the sets golden ({golden} samples from production) and bad-cases ({bad} from {CANDIDATE})."

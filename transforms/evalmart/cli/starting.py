@@ -1,6 +1,9 @@
 """Commands: making a workspace."""
 
+import logging
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,8 +25,12 @@ def demo(
     """
     from evalmart.api.demo import make_demo
 
-    workspace, report = make_demo(context.obj.folder / folder, lang=lang)
-    say(f'\nTry: evalmart -C {shlex.quote(str(workspace.path))} sql "from deviations limit 5"\nThe report:')
+    # The story stands in for each step's own messages.
+    logging.getLogger("evalmart").setLevel(logging.WARNING)
+    _, report = make_demo(context.obj.folder / folder, lang=lang, tell=say)
+    command = f"{shlex.quote(_program())} -C {shlex.quote(str(context.obj.folder / folder))}"
+    say(f'\nAsk it something: {command} sql "select kind, count(*) from deviations group by kind"')
+    say("Open the report in a browser:")
     show(str(report))
 
 
@@ -42,3 +49,9 @@ def init(
     say(
         "  1. evalmart set import NAME SAMPLES_FILE\n  2. put your agent's runs in landing/runs/\n  3. evalmart run"
     )
+
+
+def _program() -> str:
+    """After `make demo`, evalmart is in a virtual environment that is not on PATH."""
+    script = Path(sys.executable).with_name("evalmart")
+    return str(script) if script.exists() and not shutil.which("evalmart") else "evalmart"
