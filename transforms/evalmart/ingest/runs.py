@@ -125,6 +125,8 @@ class RunLoader(Loader):
     def finish(self) -> None:
         self._flush()
         self._evaluations.save()
+        # The keys of ten million runs take memory that the build is about to need.
+        del self._keys
 
     def _for_offline(self, eval_id: str) -> str:
         """The name may have gone to production traffic, before a sample id came or a set was named."""
