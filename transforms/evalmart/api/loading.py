@@ -88,12 +88,12 @@ class LoadingApi(WorkspaceBase):
             """
         )
 
-    def drop_eval(self, eval_id: str) -> None:
-        """Remove an evaluation with its runs, judgments and scores. `ingest` can load its files again."""
-        from evalmart.ingest.evaluations import drop_evaluation
+    def drop_eval(self, *eval_ids: str) -> None:
+        """Remove evaluations with their runs, judgments and scores. `ingest` can load their files again."""
+        from evalmart.ingest.evaluations import drop_evaluations
 
         with self._change("eval drop") as transaction:
-            drop_evaluation(transaction, eval_id)
+            drop_evaluations(transaction, eval_ids)
 
     def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
         from evalmart.ingest.judgments import JudgmentLoader

@@ -84,14 +84,15 @@ def list_evals(context: typer.Context) -> None:
 
 @eval_app.command()
 def drop(
-    context: typer.Context, eval_id: Annotated[str, typer.Argument(metavar="EVAL", help="Its id.")]
+    context: typer.Context,
+    eval_ids: Annotated[list[str], typer.Argument(metavar="EVAL...", help="Their ids.")],
 ) -> None:
-    """Remove an evaluation. Its landed files stay, and only `ingest` loads them again.
+    """Remove evaluations. Their landed files stay, and only `ingest` loads them again.
 
     Example: evalmart eval drop v2
     """
-    workspace_of(context).drop_eval(eval_id)
-    say(f"Dropped evaluation {eval_id}.")
+    workspace_of(context).drop_eval(*eval_ids)
+    say(f"Dropped evaluation {', '.join(eval_ids)}.")
 
 
 def describe_load(result: "LoadResult", *, is_stored: bool = True) -> None:

@@ -104,22 +104,25 @@ def _summaries(transaction: Transaction, evals: Collection[str]) -> pl.DataFrame
     return transaction.query(summary, evals=evals)
 
 
-def drop_evaluation(transaction: Transaction, eval_id: str) -> None:
-    """Its files stay in the ledger, so that a scheduled run doesn't load them again."""
-    transaction.evaluation(eval_id)
-    for (set_name,) in transaction.read("baselines", evals=[eval_id], columns=["set_name"]).rows():
+def drop_evaluations(transaction: Transaction, eval_ids: Collection[str]) -> None:
+    """Their files stay in the ledger, so that a scheduled run doesn't load them again."""
+    for eval_id in eval_ids:
+        transaction.evaluation(eval_id)
+    for eval_id, set_name in transaction.read("baselines", evals=eval_ids)["eval_id", "set_name"].rows():
         log.warning(
             "%s was the baseline of %s. Nothing is gated until `baseline set` names another.",
             eval_id,
             set_name,
         )
-    is_dropped = pl.col("eval_id").eq_missing(eval_id)
-    for segment in transaction.segments([eval_id]):
+    is_dropped = pl.col("eval_id").is_in(list(eval_ids)).fill_null(False)
+    for segment in transaction.segments(eval_ids):
+        held = set(transaction.manifest.segments[segment])
         if transaction.row_count("spans"):
             # A damaged file mustn't stop its evaluation from being dropped.
             with suppress(DamageError, pl.exceptions.PolarsError):
-                _drop_spans_sent_to(transaction, eval_id, segment)
-        if transaction.manifest.segments[segment] == [eval_id]:
+                for eval_id in sorted(held.intersection(eval_ids)):
+                    _drop_spans_sent_to(transaction, eval_id, segment)
+        if held.issubset(eval_ids):
             remove_segment(transaction, segment)
         else:
             remove_runs(transaction, segment, is_dropped)

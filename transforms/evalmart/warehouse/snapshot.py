@@ -19,6 +19,9 @@ from evalmart.warehouse.relations import literal, quoted
 
 Evals = Collection[str] | None
 
+# A changed byte in Parquet often reads as another value. Hashing this much takes some milliseconds.
+_ALWAYS_VERIFIED_BYTES = 4 * 2**20
+
 
 class Snapshot:
     def __init__(self, root: Path, settings: Settings, manifest: Manifest | None = None) -> None:
@@ -136,6 +139,7 @@ class Snapshot:
         else:
             names = self.segments(evals) if contract(table).scope == "segment" else list(parts)
         chosen = [parts[name] for name in names if name in parts]
+        is_thorough = is_thorough or sum(stored.size for stored in chosen) <= _ALWAYS_VERIFIED_BYTES
         for stored in chosen:
             if damage := damage_of(self.root, stored, is_thorough=is_thorough):
                 raise DamageError(f"Table {table} is damaged: {damage}. `evalmart check` says what to do.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from evalmart.contracts import Contract, contract, table_names
-from evalmart.ingest.evaluations import Evaluations, drop_evaluation
+from evalmart.ingest.evaluations import Evaluations, drop_evaluations
 from evalmart.ingest.run_keys import is_among
 from evalmart.warehouse import Transaction
 from evalmart.warehouse.segments import remove_runs
@@ -59,4 +59,4 @@ def _recount(transaction: Transaction, eval_id: str) -> None:
         evaluations.touch(eval_id, None)
         evaluations.save()
     else:
-        drop_evaluation(transaction, eval_id)
+        drop_evaluations(transaction, [eval_id])
