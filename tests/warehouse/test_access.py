@@ -57,7 +57,15 @@ def test_any_command_repairs_the_analysts_file(evaluated):
 
 
 @pytest.mark.parametrize(
-    "query", ["drop view runs", "select 1; select 2", "copy runs to 'x.csv'", "from nowhere", "selec"]
+    "query",
+    [
+        "drop view runs",
+        "select 1; select 2",
+        "copy runs to 'x.csv'",
+        "from nowhere",
+        "select if(i < 300000, '1', 'x')::int from range(400000) t(i)",
+        "selec",
+    ],
 )
 def test_sql_takes_one_select(evaluated, cli, query):
     finished = cli("sql", query)
@@ -80,6 +88,7 @@ def test_sql_output_formats(evaluated, cli, tmp_path):
     assert cli("sql", query, "-o", tmp_path / "out.parquet").status == 0
     assert pl.read_parquet(tmp_path / "out.parquet")["n"].item() == 12345678901234567
     assert cli("sql", "select chr(27) || '[2J' as text").out.splitlines()[2] == "\\x1b[2J"
+    assert evaluated.sql("select interval 2 days as x, 1 as x").rows() == [("2 days", 1)]
     assert "metrics_overall" in cli("sql", "show tables").out
 
 

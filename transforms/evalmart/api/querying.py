@@ -6,15 +6,14 @@ import polars as pl
 
 from evalmart.api.base import AnyPath, WorkspaceBase
 from evalmart.warehouse.public import user_query
-from evalmart.warehouse.results import write_result
+from evalmart.warehouse.results import result_frame, write_result
 
 
 class QueryingApi(WorkspaceBase):
     def sql(self, query: str) -> pl.DataFrame:
         """The result of one SELECT over the public tables."""
         with user_query(self._snapshot(), query) as result:
-            rows: pl.DataFrame = result.pl()
-        return rows
+            return result_frame(result)
 
     def export_sql(self, query: str, output: AnyPath, *, format: str | None = None) -> None:
         """Stream one SELECT's result into a csv, json or parquet file, by default as its name ends."""

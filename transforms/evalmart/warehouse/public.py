@@ -41,13 +41,16 @@ def note_user_columns(transaction: Transaction, table: str, types: Mapping[str, 
 def public_selects(snapshot: Snapshot, wanted: Collection[str], evals: Evals = None) -> dict[str, str]:
     """The SELECT of each relation needed, inputs first."""
     needed = relations.with_inputs(wanted)
-    extended = {name for name in needed if name in table_names() and contract(name).user_columns}
-    user_columns = snapshot.read("user_columns").rows() if extended else []
+    declared = [contract(name) for name in needed if name in table_names()]
+    user_columns = (
+        snapshot.read("user_columns").rows() if any(table.user_columns for table in declared) else []
+    )
     selects = {name: snapshot.select(name, evals) for name in needed}
-    for name in extended:
-        if own := list(_user_column_selects(name, user_columns)):
-            declared = ", ".join(map(quoted, contract(name).columns))
-            selects[name] = f"select {declared}, {', '.join(own)} from (\n{selects[name]}\n)"
+    for table in declared:
+        own = list(_user_column_selects(table.name, user_columns))
+        if own or table.role == "view":
+            columns = ", ".join([*map(quoted, table.columns), *own])
+            selects[table.name] = f"select {columns} from (\n{selects[table.name]}\n)"
     # An unstable evaluation's scores stand in metrics_unstable, so that no one charts them by accident.
     if "metrics_overall" in selects and snapshot.row_count("unstable_evals"):
         unstable = f"select eval_id from ({snapshot.select('unstable_evals')})"

@@ -1,8 +1,9 @@
-"""Writing a query's result to a file."""
+"""A user's query's result, as a frame or a file."""
 
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 from evalmart.core.errors import RefusedError
 from evalmart.core.outputs import output_file
@@ -12,20 +13,34 @@ from evalmart.warehouse.relations import literal, quoted
 _COPY_OPTIONS = {"csv": "format csv, header", "json": "format json, array true", "parquet": "format parquet"}
 
 
+def result_frame(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    # Not `result.pl()`, which imports PyArrow: that takes longer than a query on a mart.
+    try:
+        return pl.DataFrame(result.project(_columns(result, "frame")).project("*"))
+    except pl.exceptions.ComputeError as error:
+        raise duckdb.Error(str(error).removeprefix("got external error: ")) from None
+
+
 def write_result(result: duckdb.DuckDBPyRelation, output: Path, format: str | None) -> None:
     format = format or output.suffix.removeprefix(".").lower()
     if format not in _COPY_OPTIONS:
         raise RefusedError(f"Can't tell what to write to {output}. Give --format csv, json or parquet.")
-    columns = ", ".join(
-        f"{_value(f'#{number}', kind.id, format)} as {quoted(name)}"
-        for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1)
-    )
     with output_file(output) as staged:
-        copy = f"copy (select {columns} from result) to {literal(str(staged))} ({_COPY_OPTIONS[format]})"
+        copy = f"copy (select {_columns(result, format)} from result) to {literal(str(staged))} ({_COPY_OPTIONS[format]})"
         result.query("result", copy)
 
 
+def _columns(result: duckdb.DuckDBPyRelation, format: str) -> str:
+    return ", ".join(
+        f"{_value(f'#{number}', kind.id, format)} as {quoted(name)}"
+        for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1)
+    )
+
+
 def _value(column: str, kind: str, format: str) -> str:
+    if format == "frame" and kind in ("interval", "variant"):
+        # Polars has no such types.
+        return f"{column}::varchar"
     if format == "parquet" and kind == "hugeint":
         # A sum of integers has this type, which Parquet would round to a double.
         return f"{column}::decimal(38, 0)"
