@@ -1,20 +1,11 @@
 -- One row per slice of an offline evaluation. The contract lists the columns that are kept.
-with percentiles as (
-    select
-        eval_id,
-        sample_slices.dimension,
-        sample_slices.value,
-        quantile_cont(run_scores.latency_ms, [0.5, 0.95]) as latency_ms,
-    from run_scores
-    inner join sample_slices using (eval_id, sample_id)
-    where run_scores.latency_ms is not null and sample_slices.dimension <> 'overall'
-    group by all
+with latencies as (
+    select eval_id, dimension, value, p50 as p50_latency_ms, p95 as p95_latency_ms
+    from percentiles
+    where metric = 'slice_latency_ms' and dimension <> 'overall'
 )
 
-select
-    slice_metrics.*,
-    percentiles.latency_ms[1] as p50_latency_ms,
-    percentiles.latency_ms[2] as p95_latency_ms,
+select *
 from slice_metrics
-left join percentiles using (eval_id, dimension, value)
+left join latencies using (eval_id, dimension, value)
 where slice_metrics.dimension <> 'overall'

@@ -10,11 +10,10 @@ with sums as (
     group by eval_id, tool
 ),
 
-percentiles as (
-    select eval_id, tool, quantile_cont(duration_ms, [0.5, 0.95]) as duration_ms
-    from calls
-    where duration_ms is not null
-    group by eval_id, tool
+durations as (
+    select eval_id, value as tool, p50, p95
+    from percentiles
+    where dimension = 'tool' and metric = 'duration_ms'
 )
 
 select
@@ -28,8 +27,8 @@ select
     invalid_call_count / nullif(call_count, 0) as invalid_call_rate,
     recovered_episode_count / nullif(episode_count, 0) as recovery_rate,
     total_duration_ms / nullif(timed_call_count, 0) as avg_duration_ms,
-    percentiles.duration_ms[1] as p50_duration_ms,
-    percentiles.duration_ms[2] as p95_duration_ms,
+    durations.p50 as p50_duration_ms,
+    durations.p95 as p95_duration_ms,
 from sums
 inner join evals using (eval_id)
-left join percentiles using (eval_id, tool)
+left join durations using (eval_id, tool)

@@ -1,22 +1,17 @@
 -- One row per evaluation. The contract lists the columns that are kept.
-with percentiles as (
+with amounts as (
     select
         eval_id,
-        quantile_cont(columns(['latency_ms', 'input_tokens', 'output_tokens', 'cost'])::double, [0.5, 0.95]),
-    from run_scores
+        any_value(columns('p50|p95')) filter (metric = 'latency_ms') as '\0_latency_ms',
+        any_value(columns('p50|p95')) filter (metric = 'input_tokens') as '\0_input_tokens',
+        any_value(columns('p50|p95')) filter (metric = 'output_tokens') as '\0_output_tokens',
+        any_value(columns('p50|p95')) filter (metric = 'cost') as '\0_cost',
+    from percentiles
+    where dimension = 'overall'
     group by eval_id
 )
 
-select
-    slice_metrics.*,
-    percentiles.latency_ms[1] as p50_latency_ms,
-    percentiles.latency_ms[2] as p95_latency_ms,
-    percentiles.input_tokens[1] as p50_input_tokens,
-    percentiles.input_tokens[2] as p95_input_tokens,
-    percentiles.output_tokens[1] as p50_output_tokens,
-    percentiles.output_tokens[2] as p95_output_tokens,
-    percentiles.cost[1] as p50_cost,
-    percentiles.cost[2] as p95_cost,
+select *
 from slice_metrics
-left join percentiles using (eval_id)
+left join amounts using (eval_id)
 where slice_metrics.dimension = 'overall'

@@ -1,5 +1,8 @@
 """One small evaluation, worked out by hand from the rules."""
 
+import random
+
+import numpy as np
 import pytest
 
 from evalmart import Workspace
@@ -120,3 +123,24 @@ def test_by_failure(workspace):
         ("broken_chain", 1, 1, 0.5, 2),
         ("wrong_answer", 0, 1, 0, 2),
     ]
+
+
+def test_percentiles_are_numpys(tmp_path):
+    choice = random.Random(3)
+    latencies = {
+        f"e{count}": [choice.randrange(12) * 1.5 for _ in range(count)] for count in (1, 2, 7, 21, 60)
+    }
+    workspace = Workspace.init(tmp_path / "workspace")
+    import_samples(workspace, SAMPLES)
+    runs = [
+        {"eval_id": name, "sample_id": "c", "answer": "x", "latency_ms": ms}
+        for name, amounts in latencies.items()
+        for ms in amounts
+    ]
+    ingest(workspace, runs, eval_id=None)
+
+    for table in ("metrics_overall", "metrics_by_scenario where value = 'policy'"):
+        found = rows_of(workspace, f"select eval_id, [p50_latency_ms, p95_latency_ms] from {table}")
+        assert dict(found) == {
+            name: pytest.approx(np.percentile(ms, [50, 95])) for name, ms in latencies.items()
+        }

@@ -34,7 +34,9 @@ def test_judgments_that_fit_no_run_or_scale_are_set_aside(evaluated):
     [file] = ingest(evaluated, judgments, kind="judgments").files
 
     assert file.loaded == 1
-    for reason, expected in zip(file.problems["reason"], ["which trial", "no run", "between 0 and 1"], strict=True):
+    for reason, expected in zip(
+        file.problems["reason"], ["which trial", "no run", "between 0 and 1"], strict=True
+    ):
         assert expected in reason
 
 
@@ -85,3 +87,13 @@ def test_repeated_log_lines_with_no_id_all_count_but_only_once(workspace):
     ingest(workspace, [{"query": "报销时限"}] * 3, kind="logs")
 
     assert rows_of(workspace, "select count(*) from logs") == [(3,)]
+
+
+def test_a_persons_label_finds_a_run_that_lands_beside_it(workspace):
+    import_samples(workspace, [{"sample_id": "a", "query": "a"}])
+    land(workspace, "runs/v1.jsonl", [{"sample_id": "a", "answer": "x"}])
+    label = {"eval_id": "v1", "sample_id": "a", "annotator": "reviewer-a", "label": "wrong"}
+    land(workspace, "annotations/labels.jsonl", [label])
+    workspace.run()
+
+    assert rows_of(workspace, GRADES) == [("wrong", "person")]

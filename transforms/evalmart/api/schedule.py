@@ -80,6 +80,9 @@ class ScheduleApi(BackflowApi, GateApi, ReportApi, JudgingApi, LoadingApi):
         with remote_landing(transaction.settings.storage) as remote:
             for kind in KINDS:
                 if files := [*landed_files(self.path, kind), *remote.get(kind, [])]:
+                    if kind == "annotations" and outcomes:
+                        # Labels are matched with scored runs, which may have landed beside them.
+                        self._build(transaction)
                     outcomes += load_new(self._loader(transaction, kind, LoadRequest()), files)
         return load_result(transaction, outcomes)
 

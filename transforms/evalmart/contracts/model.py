@@ -51,7 +51,7 @@ class Column:
         return TYPES[self.type][1]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contract:
     name: str
     description: str

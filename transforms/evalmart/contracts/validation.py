@@ -1,6 +1,7 @@
 """pandera checks from a contract: bad input is set aside with a reason, bad output is an error."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import pandera.polars as pa
 
 VIOLATIONS = pl.Schema({"index": pl.Int64, "column": pl.String, "reason": pl.String})
+_UNIQUE = "must be unique"
 
 
 class _Rule(NamedTuple):
@@ -37,26 +39,29 @@ def violations(contract: Contract, frame: pl.DataFrame) -> pl.DataFrame:
     from pandera.config import ValidationDepth, config_context
     from pandera.errors import SchemaError, SchemaErrorReason
 
-    rules = list(_rules(contract))
     try:
         # Pinned here, because variables in the environment could otherwise turn the checks off.
         with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
-            _pandera_schema(contract, rules).validate(frame)
+            _pandera_schema(contract).validate(frame)
     except SchemaError as error:
         if error.reason_code != SchemaErrorReason.DATAFRAME_CHECK:
             raise ContractError(
                 f"Table {contract.name} broke its contract: {error}".splitlines()[0]
             ) from None
+        rules = _rules_for(contract, frame)
         return pl.concat(_rows_breaking(rule, frame) for rule in rules).sort("index", maintain_order=True)
     return pl.DataFrame(schema=VIOLATIONS)
 
 
-def _pandera_schema(contract: Contract, rules: list[_Rule]) -> "pa.DataFrameSchema":
+@cache
+def _pandera_schema(contract: Contract) -> "pa.DataFrameSchema":
     import pandera.polars as pa
 
     # One check for all the rules: a check per rule took ten times as long on a wide table.
     def all_rules_hold(data: pa.PolarsData) -> pl.LazyFrame:
-        return data.lazyframe.select(pl.all_horizontal(pl.lit(True), *(rule.holds.all() for rule in rules)))
+        frame = data.lazyframe.collect(engine="in-memory")
+        results = (rule.holds.all() for rule in _rules_for(contract, frame))
+        return frame.select(pl.all_horizontal(pl.lit(True), *results)).lazy()
 
     return pa.DataFrameSchema(
         {name: pa.Column(dtype, nullable=True) for name, dtype in contract.schema.items()},
@@ -73,6 +78,23 @@ def _rows_breaking(rule: _Rule, frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _rules_for(contract: Contract, frame: pl.DataFrame) -> list[_Rule]:
+    """Most optional columns are all null, and so can break no rule."""
+    unused = {column.name for column in frame if column.null_count() == frame.height}
+    unused -= {name for name, column in contract.columns.items() if column.required}
+    rules = _all_rules(contract)
+    return [
+        rule
+        for rule in rules
+        if (rule.column or "").partition(".")[0] not in unused or rule.reason == _UNIQUE
+    ]
+
+
+@cache
+def _all_rules(contract: Contract) -> list[_Rule]:
+    return list(_rules(contract))
+
+
 def _rules(contract: Contract) -> Iterator[_Rule]:
     for name, column in contract.columns.items():
         for reason, holds in _value_rules(column, pl.col(name)):
@@ -83,7 +105,7 @@ def _rules(contract: Contract) -> Iterator[_Rule]:
     for reason, condition in contract.checks.items():
         yield _Rule(None, reason, pl.sql_expr(condition))
     if contract.key:
-        yield _Rule(", ".join(contract.key), "must be unique", pl.struct(contract.key).is_first_distinct())
+        yield _Rule(", ".join(contract.key), _UNIQUE, pl.struct(contract.key).is_first_distinct())
 
 
 def _value_rules(column: Column, value: pl.Expr) -> Iterator[tuple[str, pl.Expr]]:

@@ -1,8 +1,11 @@
 """The files to load, and which of them are new."""
 
+import os
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse.parts import file_sha256
@@ -64,24 +67,37 @@ def named_files(root: Path, paths: list[Path]) -> list[SourceFile]:
     """The files that a user named; a folder stands for those in it."""
     if missing := [str(path) for path in paths if not path.exists()]:
         raise RefusedError(f"There is no file {', '.join(missing)}.")
-    files = [
-        source_file(root, file) for path in paths for file in (_inside(path) if path.is_dir() else [path])
-    ]
+    found = ([path / inside for inside, _ in _inside(path)] if path.is_dir() else [path] for path in paths)
+    files = [source_file(root, file) for group in found for file in group]
     if not files:
         raise RefusedError("There is no file to load. Name one or more.")
     return list({file.name: file for file in files}.values())
 
 
 def landed_files(root: Path, kind: str) -> list[SourceFile]:
-    return [source_file(root, path) for path in _inside(root / LANDING / kind)]
+    """Every scheduled run lists a year of them, so this works on text and not on Path objects."""
+    files = []
+    top = root / LANDING / kind
+    for inside, status in _inside(top):
+        folder = f"{kind}/{inside}".rpartition("/")[0]
+        name = f"{LANDING}/{kind}/{inside}"
+        files.append(SourceFile(top / inside, name, folder, status.st_size, status.st_mtime_ns))
+    return files
 
 
-def is_passed_over(relative: PurePath) -> bool:
+def is_passed_over(inside: str) -> bool:
     """Whether a file's path, from the folder being loaded, shows that it isn't data."""
-    is_hidden = any(part.startswith(_PASSED_OVER_PREFIXES) for part in relative.parts)
-    return is_hidden or relative.name.lower().endswith(_PASSED_OVER_SUFFIXES)
+    is_hidden = any(part.startswith(_PASSED_OVER_PREFIXES) for part in inside.split("/"))
+    return is_hidden or inside.lower().endswith(_PASSED_OVER_SUFFIXES)
 
 
-def _inside(folder: Path) -> list[Path]:
-    paths = (path for path in folder.rglob("*") if not is_passed_over(path.relative_to(folder)))
-    return sorted(filter(Path.is_file, paths))
+def _inside(top: Path) -> list[tuple[str, os.stat_result]]:
+    found = []
+    for folder, _, names in os.walk(top):
+        below = f"{folder}/".removeprefix(f"{top}/")
+        for name in names:
+            # A file that is being copied in can be renamed at any moment.
+            with suppress(FileNotFoundError):
+                if not is_passed_over(below + name):
+                    found.append((below + name, os.stat(f"{folder}/{name}")))  # noqa: PTH116
+    return sorted((inside, status) for inside, status in found if stat.S_ISREG(status.st_mode))

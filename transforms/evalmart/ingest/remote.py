@@ -59,7 +59,7 @@ def remote_landing(settings: StorageSettings) -> Iterator[dict[str, list[RemoteF
         files = defaultdict(list)
         for number, found in enumerate(sorted(listing, key=lambda found: found.path)):
             inside = PurePosixPath(found.path).relative_to(prefix)
-            if found.is_file and len(inside.parts) > 1 and not is_passed_over(inside):
+            if found.is_file and len(inside.parts) > 1 and not is_passed_over(str(inside)):
                 copy = Path(copies, str(number), inside.name)
                 remote = RemoteFile(
                     copy, _SCHEME + found.path, str(inside.parent), found.size, found.mtime_ns, storage
