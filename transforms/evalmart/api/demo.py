@@ -2,10 +2,10 @@
 
 import logging
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from evalmart.api import Workspace
 from evalmart.api.base import AnyPath
@@ -16,6 +16,7 @@ from evalmart.core.settings.report import Language
 from evalmart.report.folder import FOLDER
 from evalmart.report.names import file_name
 from evalmart.warehouse import Transaction
+from evalmart.warehouse.manifest import replace_file
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ SET, BASELINE, CANDIDATE = "supply-chain", "agent-v1", "agent-v2"
 # The baseline is set after the runs are loaded, so that only newer evaluations are gated.
 _LOADED_AT, _GATED_AT = "2026-12-31T09:00:00Z", "2026-12-31T10:00:00Z"
 _INPUT = DATA / "demo"
-_MARKER = ".demo"
+_FINISHED, _UNFINISHED = ".demo", ".demo-unfinished"
 
 
 class _Backstage(Workspace):
@@ -47,26 +48,31 @@ def make_demo(
 ) -> tuple[Workspace, Path]:
     """Return the workspace and its main report. A demo that is already there keeps its data."""
     target = Path(path).expanduser().resolve()
-    if (target / _MARKER).exists():
+    if (target / _FINISHED).exists():
         tell(f"The demo is already in {target}. Delete that folder to start afresh.")
         workspace = Workspace(target)
         return workspace, workspace.report(CANDIDATE, lang=lang)
-    if target.exists() and (target.is_file() or any(target.iterdir())):
+    is_taken = target.is_file() or (target.exists() and any(target.iterdir()))
+    if is_taken and not (target / _UNFINISHED).exists():
         raise RefusedError(f"{target} is not empty. Name a new folder for the demo.")
     target.mkdir(parents=True, exist_ok=True)
     # Made aside, so that an interrupted demo leaves nothing in the next one's way.
-    with tempfile.TemporaryDirectory(prefix="evalmart-") as staged:
-        for number, step in enumerate(_story(Path(staged), lang), start=1):
+    with TemporaryDirectory(prefix="evalmart-") as staged, closing(_story(Path(staged), lang)) as story:
+        for number, step in enumerate(story, start=1):
             tell(f"{number}. {step}")
+        (target / _UNFINISHED).touch()
+        # The settings go last: until then the folder is not a workspace.
         for entry in Path(staged).iterdir():
-            shutil.move(entry, target)
-    (target / _MARKER).touch()
+            if entry.is_dir():
+                shutil.copytree(entry, target / entry.name, dirs_exist_ok=True)
+        replace_file(target / SETTINGS_FILE, Path(staged, SETTINGS_FILE).read_bytes())
+    (target / _UNFINISHED).replace(target / _FINISHED)
     workspace = Workspace(target)
     workspace._refresh_reports()
     return workspace, target / FOLDER / file_name(CANDIDATE)
 
 
-def _story(folder: Path, lang: Language) -> Iterator[str]:
+def _story(folder: Path, lang: Language) -> Generator[str, None, None]:
     workspace = _Backstage.init(folder, now=_LOADED_AT)
     settings = folder / SETTINGS_FILE
     text = settings.read_text(encoding="utf-8")
@@ -88,13 +94,14 @@ def _load(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
     for file in _INPUT.rglob("*.*"):
         if (kind := file.relative_to(_INPUT).parts[0].partition(".")[0]) != "samples":
             shutil.copyfile(file, workspace.path / "landing" / kind / file.name)
-    shutil.copyfile(DATA / "demo-labels.jsonl", workspace.path / "landing" / "annotations" / "labels.jsonl")
     evals = workspace._load_landing(transaction).evals
     workspace._build(transaction)
     yield f"Scored {evals['run_count'].sum():,} runs in {evals.height} evaluations, and built the marts."
 
-    reviewed = transaction.read("sample_reviews")["is_reviewed"].sum()
-    yield f"Loaded {transaction.row_count('annotations')} synthetic labels: {reviewed} samples passed review."
+    labels = shutil.copyfile(DATA / "demo-labels.jsonl", workspace.path / "landing/annotations/labels.jsonl")
+    loaded = workspace.ingest("annotations", labels).loaded
+    reviewed = transaction.query("from sample_reviews where is_reviewed").height
+    yield f"Loaded {loaded} synthetic labels, by which {reviewed} samples have passed review."
 
     touched = transaction.read("kb_impacts")["sample_id"].n_unique()
     unstable = ", ".join(transaction.read("unstable_evals")["eval_id"])
@@ -106,7 +113,7 @@ def _curate(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
 
     candidates = workspace.mine().candidates
     accepted = accept(transaction, picked(transaction, 10, SET), SET)
-    yield f"Mined {candidates.height} questions from masked traffic, and took {accepted.height} into the draft."
+    yield f"Mined {candidates.height} questions from masked traffic; {accepted.height} went into the draft."
 
     workspace.triage_incident(
         "INC-103",
@@ -121,4 +128,4 @@ def _curate(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
 
     golden = workspace.backflow("production", "golden", preset="golden", publish=True).change.added
     bad = workspace.backflow(CANDIDATE, "bad-cases", preset="bad_cases", publish=True).change.added
-    yield f"Backflow made the sets golden ({golden} samples from production) and bad-cases ({bad} from {CANDIDATE})."
+    yield f"Backflow made two sets: golden ({golden} from production) and bad-cases ({bad} from {CANDIDATE})."

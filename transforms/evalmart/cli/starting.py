@@ -46,9 +46,9 @@ def init(
 
     workspace = Workspace.init(context.obj.folder / folder, now=context.obj.now)
     say(f"The workspace is {workspace.path}. In it:")
-    say(
-        "  1. evalmart set import NAME SAMPLES_FILE\n  2. put your agent's runs in landing/runs/\n  3. evalmart run"
-    )
+    say("  1. evalmart set import NAME SAMPLES_FILE")
+    say("  2. put your agent's runs in landing/runs/")
+    say("  3. evalmart run")
 
 
 def _program() -> str:
