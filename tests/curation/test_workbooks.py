@@ -114,7 +114,12 @@ def test_a_sheet_of_a_sample_that_has_changed_since_is_a_conflict(workspace, cli
     ]
     import_samples(workspace, theirs)
     done = cli("review", "import", sheet)
-    assert done.status == 4 and done.err.count("conflict") == 3 and "row 2: conflict" in done.err
+    assert done.status == 4 and "conflict" in done.err
+    assert rows_of(workspace, "select row from rejected_rows where reason like 'conflict%'") == [
+        (2,),
+        (3,),
+        (4,),
+    ]
     assert draft(workspace, "golden_answer, scenario") == [
         ("Theirs.", None),
         ("Theirs.", None),
