@@ -22,6 +22,7 @@ __all__ = ["Workspace", "compare", "score"]
 
 class Workspace(
     ScheduleApi,
+    PurgeApi,
     CollectingApi,
     BackflowApi,
     GateApi,
@@ -31,7 +32,6 @@ class Workspace(
     ReviewApi,
     KbApi,
     IncidentsApi,
-    PurgeApi,
     MaintenanceApi,
     SetsApi,
     LoadingApi,

@@ -1,7 +1,7 @@
-"""What every area of the API stands on: the folder, its settings, a snapshot to read and a change to commit."""
+"""What every area of the API stands on: the settings, a snapshot to read and a change to commit."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from os import PathLike
@@ -15,6 +15,7 @@ from evalmart.warehouse import Snapshot, Transaction, open_transaction
 from evalmart.warehouse.catalog import refresh_catalog, repair_catalog
 
 AnyPath = str | PathLike[str]
+Names = str | Sequence[str]
 
 # In the order that `run` loads them: judgments and annotations need their runs.
 KINDS = ["runs", "judgments", "logs", "tickets", "faq", "kb_changes", "incidents", "annotations"]
@@ -45,6 +46,7 @@ class WorkspaceBase:
     def init(cls, path: AnyPath = ".", *, now: datetime | str | None = None) -> Self:
         """Make a workspace. In one that exists it adds only what is missing."""
         from evalmart.core.settings.template import settings_template
+        from evalmart.curation.review.guide import add_guides
         from evalmart.warehouse.manifest import replace_file
 
         root = Path(path).expanduser()
@@ -56,8 +58,8 @@ class WorkspaceBase:
             # With no salt, the digest of an id such as a phone number could be found by trying them all.
             text = settings_template().replace('# salt = ""', f'salt = "{secrets.token_hex(16)}"')
             replace_file(root / SETTINGS_FILE, text.encode())
+        add_guides(root)
         workspace = cls(root, now=now)
-        workspace._add_starter_files()
         with workspace._change("init"):
             pass
         return workspace
@@ -70,9 +72,6 @@ class WorkspaceBase:
     def now(self) -> datetime:
         moment = self._fixed_now or datetime.now(UTC)
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.settings.timezone)).astimezone(UTC)
-
-    def _add_starter_files(self) -> None:
-        """For an area that gives a new workspace files of its own."""
 
     def _snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.path, self.settings)
@@ -93,7 +92,14 @@ class WorkspaceBase:
 
     def _build(self, transaction: Transaction) -> None:
         """Call it inside a change to read scores or marts that the change itself affects."""
-        from evalmart.build import build
-        from evalmart.quality import check_marts
+        from evalmart.api.building import build_all
 
-        check_marts(transaction, build(transaction))
+        build_all(transaction)
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def paths_of(files: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]

@@ -1,27 +1,15 @@
 """Changes to the knowledge base."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from evalmart.api.loading import LoadingApi
+from evalmart.api.base import Names, WorkspaceBase, listed
 from evalmart.contracts import contract
 from evalmart.core.errors import RefusedError
-from evalmart.warehouse import Transaction
-
-if TYPE_CHECKING:
-    from evalmart.ingest.loader import Loader, LoadRequest
-
-Names = str | Sequence[str]
 
 
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
-class KbApi(LoadingApi):
+class KbApi(WorkspaceBase):
     def add_kb_change(
         self,
         summary: str,
@@ -38,13 +26,13 @@ class KbApi(LoadingApi):
         from evalmart.curation.kb.changes import record_change
 
         actions = {"added": added, "changed": changed, "removed": removed}
-        documents = [(doc_id, action) for action, ids in actions.items() for doc_id in _listed(ids)]
+        documents = [(doc_id, action) for action, ids in actions.items() for doc_id in listed(ids)]
         when = changed_at or self.now().replace(microsecond=0)
         facts = {
             "changed_at": str(when),
             "summary": summary,
             "is_minor": is_minor,
-            "scenarios": _listed(scenarios) or None,
+            "scenarios": listed(scenarios) or None,
         }
         if not (documents or scenarios):
             raise RefusedError("Say what changed: --added, --changed or --removed DOC, or --scenario NAME.")
@@ -107,19 +95,4 @@ class KbApi(LoadingApi):
         from evalmart.curation.kb.decisions import decide
 
         with self._change(f"kb {decision}") as transaction:
-            return decide(
-                transaction, change_id, decision, _listed(sample_ids), set, decided_by=by, note=note
-            )
-
-    def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
-        if kind != "kb_changes":
-            return super()._loader(transaction, kind, request)
-        from evalmart.curation.kb.changes import KbChangeLoader
-
-        return KbChangeLoader(transaction, kind, request)
-
-    def _build(self, transaction: Transaction) -> None:
-        from evalmart.curation.kb.touches import refresh_touches
-
-        refresh_touches(transaction)
-        super()._build(transaction)
+            return decide(transaction, change_id, decision, listed(sample_ids), set, decided_by=by, note=note)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from evalmart.api.base import KINDS, AnyPath, WorkspaceBase
+from evalmart.api.base import KINDS, AnyPath, WorkspaceBase, paths_of
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse import Transaction, open_transaction
 
@@ -60,7 +58,6 @@ class LoadingApi(WorkspaceBase):
         from evalmart.ingest.loading import load
         from evalmart.ingest.preview import preview
 
-        paths = [files] if isinstance(files, str | PathLike) else files
         request = LoadRequest(eval_id, set, mapping, format, encoding, replace)
         change = (
             open_transaction(self.path, self.settings, self.now)
@@ -69,7 +66,12 @@ class LoadingApi(WorkspaceBase):
         )
         with change as transaction:
             loader = self._loader(transaction, kind, request)
-            outcomes = load(loader, named_files(self.path, [Path(path) for path in paths]))
+            outcomes = load(loader, named_files(self.path, paths_of(files)))
+            if transaction.parts("purged_rows"):
+                from evalmart.curation.purge.files import let_in
+
+                # Naming a purged file loads it again, as after a change to the masking settings.
+                let_in(transaction)
             for outcome in outcomes if dry_run else []:
                 outcome.preview = preview(transaction, outcome)
             return load_result(transaction, outcomes)
@@ -96,12 +98,19 @@ class LoadingApi(WorkspaceBase):
             drop_evaluations(transaction, eval_ids)
 
     def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
+        from evalmart.curation.kb.changes import KbChangeLoader
+        from evalmart.curation.review.loading import AnnotationLoader
         from evalmart.ingest.judgments import JudgmentLoader
         from evalmart.ingest.records import TABLES, RecordLoader
         from evalmart.ingest.runs import RunLoader
 
-        loaders: dict[str, type[Loader]] = {"runs": RunLoader, "judgments": JudgmentLoader}
-        loaders |= dict.fromkeys(TABLES, RecordLoader)
+        loaders: dict[str, type[Loader]] = {
+            "runs": RunLoader,
+            "judgments": JudgmentLoader,
+            "kb_changes": KbChangeLoader,
+            "annotations": AnnotationLoader,
+            **dict.fromkeys(TABLES, RecordLoader),
+        }
         if kind not in loaders:
             raise RefusedError(f"{kind!r} is not a kind of input. Use one of: {', '.join(KINDS)}.")
         return loaders[kind](transaction, kind, request)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from evalmart.api.base import WorkspaceBase
+from evalmart.api.base import WorkspaceBase, listed
 from evalmart.core.errors import RefusedError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class MiningApi(WorkspaceBase):
         from evalmart.curation.candidates import as_samples, find
 
         snapshot = self._snapshot()
-        return as_samples(snapshot, find(snapshot, _listed(ids)))
+        return as_samples(snapshot, find(snapshot, listed(ids)))
 
     def merge_suggestions(self, id: str | None = None) -> pl.DataFrame:
         """One candidate's suggestions, or every suggested pair once, the likeliest first."""
@@ -71,7 +71,7 @@ class MiningApi(WorkspaceBase):
         if pick < 0 or not (ids or pick):
             raise RefusedError("Name the candidates to accept, or say how many to pick, as with --pick 100.")
         with self._change("mine accept") as transaction:
-            samples = accept(transaction, _listed(ids), to)
+            samples = accept(transaction, listed(ids), to)
             if pick:
                 samples = pl.concat([samples, accept(transaction, picked(transaction, pick, to), to)])
             if samples.is_empty():
@@ -87,21 +87,21 @@ class MiningApi(WorkspaceBase):
         from evalmart.curation.candidates import turn_down
 
         with self._change("mine reject") as transaction:
-            turn_down(transaction, _listed(ids), note)
+            turn_down(transaction, listed(ids), note)
 
     def merge_candidates(self, into: str, ids: str | Sequence[str]) -> None:
         """Make candidates variants of another."""
         from evalmart.curation.candidates import merge
 
         with self._change("mine merge") as transaction:
-            merge(transaction, into, _listed(ids))
+            merge(transaction, into, listed(ids))
 
     def restore_candidates(self, ids: str | Sequence[str]) -> None:
         """Offer again candidates that were turned down or merged away."""
         from evalmart.curation.candidates import undo
 
         with self._change("mine undo") as transaction:
-            undo(transaction, _listed(ids))
+            undo(transaction, listed(ids))
 
     def draft_paths(self, name: str, *, eval_id: str | None = None) -> "DraftedPaths":
         """Give a set's samples that have no paths those of the best agent version, in the set's draft."""
@@ -110,7 +110,3 @@ class MiningApi(WorkspaceBase):
         with self._change("mine paths") as transaction:
             self._build(transaction)
             return draft_set_paths(transaction, name, eval_id)
-
-
-def _listed(ids: str | Sequence[str]) -> list[str]:
-    return [ids] if isinstance(ids, str) else list(ids)

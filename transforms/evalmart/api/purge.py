@@ -1,13 +1,11 @@
 """Removing data for good."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from evalmart.api.base import AnyPath, WorkspaceBase
+from evalmart.api.base import AnyPath
 from evalmart.api.report import ReportApi
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse import Transaction, open_transaction
@@ -26,7 +24,7 @@ class PurgeResult:
     unchecked: list[Path]
 
 
-class PurgeApi(WorkspaceBase):
+class PurgeApi(ReportApi):
     def purge(
         self, value: str | None = None, *, file: AnyPath | None = None, dry_run: bool = False
     ) -> PurgeResult:
@@ -40,7 +38,6 @@ class PurgeApi(WorkspaceBase):
 
         if (value is None) == (file is None):
             raise RefusedError("Give either a value or --file FILE.")
-        reports = cast(ReportApi, self)
         if dry_run:
             with open_transaction(self.path, self.settings, self.now) as transaction:
                 rows, erasure = _purge_sources(transaction, value, file)
@@ -55,32 +52,10 @@ class PurgeApi(WorkspaceBase):
         # Even if no table held it: a replaced file may, or an earlier purge may have been killed here.
         with self._change("purge") as transaction:
             remove_stored_copies(transaction)
-            reports._discard_reports()
+            self._discard_reports()
             unchecked = clear_caches(self.path) + clean_reports(self.path, erasure)
-        reports._refresh_reports()
+        self._refresh_reports()
         return PurgeResult(dict(rows), erasure.placeholder if erasure else None, unchecked)
-
-    @contextmanager
-    def _change(self, command: str) -> Iterator[Transaction]:
-        with super()._change(command) as transaction:
-            yield transaction
-            # Naming a purged file loads it again, as after a change to the masking settings.
-            if command.startswith("ingest") and transaction.parts("purged_rows"):
-                from evalmart.curation.purge.files import let_in
-
-                let_in(transaction)
-
-    def _build(self, transaction: Transaction) -> None:
-        """Every change passes here, so what was purged has no way back in."""
-        if transaction.parts("purged_rows"):
-            from evalmart.curation.purge.files import keep_out
-
-            keep_out(transaction)
-        if transaction.parts("purged_values"):
-            from evalmart.curation.purge.values import erase_again
-
-            erase_again(transaction)
-        super()._build(transaction)
 
 
 def _purge_sources(

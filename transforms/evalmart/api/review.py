@@ -2,22 +2,16 @@
 
 import secrets
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from evalmart.api.base import AnyPath
-from evalmart.api.loading import LoadingApi, LoadResult, load_result
+from evalmart.api.base import AnyPath, WorkspaceBase, paths_of
+from evalmart.api.loading import LoadResult, load_result
 from evalmart.core.errors import RefusedError
-from evalmart.warehouse import Transaction
-
-if TYPE_CHECKING:
-    from evalmart.ingest.loader import Loader, LoadRequest
 
 
-class ReviewApi(LoadingApi):
+class ReviewApi(WorkspaceBase):
     def export_review(
         self,
         output: AnyPath,
@@ -76,11 +70,10 @@ class ReviewApi(LoadingApi):
         from evalmart.ingest.loader import LoadRequest
         from evalmart.ingest.loading import load
 
-        paths = [Path(path) for path in ([files] if isinstance(files, str | PathLike) else files)]
         with self._change("review import") as transaction:
             loader = AnnotationLoader(transaction, "annotations", LoadRequest())
             loader.annotator = (annotator or "").strip() or None
-            return load_result(transaction, load(loader, named_files(self.path, paths)))
+            return load_result(transaction, load(loader, named_files(self.path, paths_of(files))))
 
     def review_status(self) -> pl.DataFrame:
         """For each set, how many samples are reviewed, and how many wait for each stage."""
@@ -131,24 +124,3 @@ class ReviewApi(LoadingApi):
                 pl.col("annotators").list.eval(is_among(pl.element(), [annotator])).list.any()
             )
         return disputes.filter(batch=batch) if batch else disputes
-
-    def _add_starter_files(self) -> None:
-        from evalmart.curation.review.guide import add_guides
-
-        super()._add_starter_files()
-        add_guides(self.path)
-
-    def _loader(self, transaction: Transaction, kind: str, request: "LoadRequest") -> "Loader":
-        if kind != "annotations":
-            return super()._loader(transaction, kind, request)
-        from evalmart.curation.review.loading import AnnotationLoader
-
-        return AnnotationLoader(transaction, kind, request)
-
-    def _build(self, transaction: Transaction) -> None:
-        from evalmart.curation.review.grades import refresh_grades
-
-        # Whose grades count depends on the settings, which SQL sees only after a build.
-        super()._build(transaction)
-        if refresh_grades(transaction):
-            super()._build(transaction)

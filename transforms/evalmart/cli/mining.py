@@ -132,11 +132,9 @@ def accept(
 
     accepted = workspace_of(context).accept_candidates(to, ids or (), pick=pick, publish=publish)
     samples = accepted.samples
-    show_table(
-        accepted.balance.select(
-            "dimension", "value", "sample_count", "share", "target_share", "traffic_share"
-        )
-    )
+    if accepted.balance["target_share"].count():
+        shown = ["dimension", "value", "sample_count", "share", "target_share", "traffic_share"]
+        show_table(accepted.balance.select(shown))
     say(
         f"Added {counted(samples.height, 'sample')} to {to}: {samples['golden_answer'].count():,} with an "
         f"answer, {samples['paths'].count():,} with drafted paths. Their types are suggestions to check."

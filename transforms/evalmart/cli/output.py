@@ -90,6 +90,8 @@ def _cell(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1 else f"{value:.3f}".rstrip("0").removesuffix(".")
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_cell, value)) + "]"
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}"
     return _inert(str(value)).replace("\n", "\\n").replace("\t", "\\t")

@@ -26,8 +26,8 @@ def write_result(result: duckdb.DuckDBPyRelation, output: Path, format: str | No
     if format not in _COPY_OPTIONS:
         raise RefusedError(f"Can't tell what to write to {output}. Give --format csv, json or parquet.")
     with output_file(output) as staged:
-        copy = f"copy (select {_columns(result, format)} from result) to {literal(str(staged))} ({_COPY_OPTIONS[format]})"
-        result.query("result", copy)
+        rows = f"select {_columns(result, format)} from result"
+        result.query("result", f"copy ({rows}) to {literal(str(staged))} ({_COPY_OPTIONS[format]})")
 
 
 def _columns(result: duckdb.DuckDBPyRelation, format: str) -> str:

@@ -12,7 +12,7 @@ from evalmart.contracts import contract
 from evalmart.core.errors import DamageError, RefusedError
 from evalmart.core.settings import Settings
 from evalmart.warehouse import relations
-from evalmart.warehouse.engine import connect
+from evalmart.warehouse.engine import session
 from evalmart.warehouse.manifest import FOLDER, Manifest, Part, read_manifest
 from evalmart.warehouse.parts import damage_of
 from evalmart.warehouse.relations import literal, quoted
@@ -107,12 +107,14 @@ class Snapshot:
     ) -> Iterator[duckdb.DuckDBPyConnection]:
         """A connection in which the wanted relations are views of this snapshot."""
         frames = frames or {}
-        with connect(self.settings) as connection:
+        with session(self.settings) as connection:
             for name, frame in frames.items():
                 connection.register(name, frame.to_arrow())
             for relation in relations.with_inputs(wanted):
                 if relation not in frames:
-                    connection.execute(f"create view {quoted(relation)} as {self.select(relation, evals)}")
+                    connection.execute(
+                        f"create temp view {quoted(relation)} as {self.select(relation, evals)}"
+                    )
             yield connection
 
     def select(self, relation: str, evals: Evals = None) -> str:
