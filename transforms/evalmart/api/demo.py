@@ -76,7 +76,9 @@ def _story(folder: Path, lang: Language) -> Generator[str, None, None]:
     workspace = _Backstage.init(folder, now=_LOADED_AT)
     settings = folder / SETTINGS_FILE
     text = settings.read_text(encoding="utf-8")
-    settings.write_text(text.replace('# lang = "en"', f'lang = "{lang}"'), encoding="utf-8")
+    # The two oldest evaluations are there for the trend, and need no page of their own.
+    text = text.replace("# max_evals = 20", "max_evals = 3").replace('# lang = "en"', f'lang = "{lang}"')
+    settings.write_text(text, encoding="utf-8")
     with workspace._change("demo") as transaction:
         yield from _load(workspace, transaction)
     workspace = _Backstage(folder, now=_GATED_AT)
