@@ -1,6 +1,7 @@
 """Writing and verifying one Parquet file. Every write is held to its table's contract."""
 
 import hashlib
+import io
 import secrets
 from pathlib import Path
 
@@ -17,14 +18,17 @@ def write_part(root: Path, table: str, frame: pl.DataFrame) -> Part:
     file = f"{table}/{secrets.token_hex(8)}.parquet"
     path = root / FOLDER / file
     path.parent.mkdir(exist_ok=True)
+    # By way of memory, as Polars reports a full disk as a fault in the Parquet.
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, compression_level=1)
+    content = buffer.getbuffer()
     try:
-        with path.open("wb") as stream:
-            frame.write_parquet(stream, compression_level=1)
+        path.write_bytes(content)
         flush(path)
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    return Part(file=file, rows=frame.height, size=path.stat().st_size, sha256=file_sha256(path))
+    return Part(file=file, rows=frame.height, size=len(content), sha256=hashlib.sha256(content).hexdigest())
 
 
 def damage_of(root: Path, part: Part, *, is_thorough: bool) -> str | None:

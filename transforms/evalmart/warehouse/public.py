@@ -1,5 +1,7 @@
 """The tables as users see them: with their own columns and with comments, for one SELECT at a time."""
 
+import errno
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -96,6 +98,8 @@ def user_query(snapshot: Snapshot, sql: str, *, evals: Evals = None) -> Iterator
             yield connection.sql(sql)
         except duckdb.Error as error:
             message = str(error).strip()
+            if os.strerror(errno.ENOSPC) in message:
+                raise
             if isinstance(error, duckdb.CatalogException) and "Table with name" in message:
                 message = (
                     f"{message.splitlines()[0]}\nThe tables are: {', '.join(relations.public_relations())}."
