@@ -12,12 +12,13 @@ class Agent:
     ms_per_round: int
     cost_per_1k_tokens: float
 
-    def slip(self, case, rng):
-        """A weakness belongs to a sample, so it shows in most of its trials and in similar versions."""
+    def slip(self, case, variant, rng):
+        """A weakness belongs to a wording, so it shows in most of its trials and in similar versions."""
         if case.sample.get("must_pass") and self.system >= "v1":
             return None
         for slip in case.slips:
-            is_weak = Random(f"{case.sample['sample_id']} {slip}").random() < self.weaknesses.get(slip, 0)
+            seed = f"{case.sample['sample_id']} {slip}" + "'" * variant
+            is_weak = Random(seed).random() < self.weaknesses.get(slip, 0)
             if is_weak and rng.random() < 0.8:
                 return slip
         return None

@@ -21,19 +21,17 @@ def evaluation(agent, cases, started_at, trials):
         for variant in range(1 + len(case.sample.get("variants", []))):
             for trial in range(trials):
                 rng = Random(f"{agent.system} {sample_id} {variant} {trial}")
-                run = attempt(agent, case, rng, started_at)
+                run = attempt(agent, case, rng, started_at, variant)
                 if not is_graded:
                     del run["grade"], run["faithfulness"]
                 yield {"sample_id": sample_id, "variant": variant, "trial": trial} | run
                 started_at += timedelta(seconds=6)
 
 
-def attempt(agent, case, rng, started_at):
-    slip = agent.slip(case, rng)
-    if case.paths is None:
-        run = _look_up(case, slip, rng)
-    else:
-        run = {"calls": make_calls(case, slip, rng, started_at)}
+def attempt(agent, case, rng, started_at, variant=0):
+    slip = agent.slip(case, variant, rng)
+    is_task = case.paths is not None
+    run = {"calls": make_calls(case, slip, rng, started_at)} if is_task else _look_up(case, slip)
     calls = run["calls"]
     can_repeat = calls and "status" not in calls[-1] and calls[-1]["tool"] not in GUARDED_TOOLS
     if can_repeat and not slip and rng.random() < agent.repeat_rate:
@@ -47,13 +45,13 @@ def attempt(agent, case, rng, started_at):
     return _answer(case, slip, rng) | run | _usage(agent, run["calls"], rng, started_at)
 
 
-def _look_up(case, slip, rng):
+def _look_up(case, slip):
     sources = case.sample.get("source_docs", [])
     found = sources[:-1] if slip == "misses_doc" or (slip == "misses_hop" and sources[1:]) else sources
-    found = [*found, rng.choice([doc for doc in text("documents") if doc not in sources])]
-    call = {"tool": "search_docs", "args": {"query": case.sample["query"]}, "result": found, "round": 1}
+    others = [doc for doc in text("documents") if doc not in sources]
+    found = [*found, Random(case.sample["sample_id"]).choice(others)]
     cited = found[: max(1, len(sources))] if slip != "declines" and (sources or slip) else []
-    return {"retrieved": passages(found, case.lang), "citations": cited, "calls": [call]}
+    return {"retrieved": passages(found, case.lang), "citations": cited, "calls": []}
 
 
 def _answer(case, slip, rng):

@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
 from tests.report.pages import card_rows, data_of, text_of
 from tests.support import call, import_samples, ingest
+
+from evalmart import Workspace
 
 
 def runs(wrong=(), day=2, faithfulness=1.0, rounds=1, count=10):
@@ -16,9 +20,10 @@ def runs(wrong=(), day=2, faithfulness=1.0, rounds=1, count=10):
     ]
 
 
-@pytest.fixture
-def gated(workspace):
+@pytest.fixture(scope="module")
+def with_baseline(tmp_path_factory):
     """Ten samples, of which the first three are multi-hop. The baseline gets s0 wrong."""
+    workspace = Workspace.init(tmp_path_factory.mktemp("gated") / "workspace")
     samples = [
         {"sample_id": f"s{n}", "query": f"Q{n}", "question_type": "multi_hop" if n < 3 else "factual"}
         for n in range(10)
@@ -28,6 +33,11 @@ def gated(workspace):
     ingest(workspace, runs(wrong=[0], day=1), "v1")
     workspace.set_baseline("v1")
     return workspace
+
+
+@pytest.fixture
+def gated(with_baseline, tmp_path):
+    return Workspace(shutil.copytree(with_baseline.path, tmp_path / "workspace"))
 
 
 def test_a_block_says_why_and_names_the_samples_that_flipped(gated):

@@ -17,9 +17,9 @@ _MAX_CELL_CHARS = 300
 _LONGEST_LABEL = 28
 # The colour of a code, wherever it is shown.
 _CODES_BY_TONE: dict[Tone, str] = {
-    "good": "passed golden acceptable supported hit positive now_passing fixed admitted",
+    "good": "passed golden acceptable supported hit positive now_passing fixed admitted met",
     "bad": "failed severe wrong unsupported contradicted missed negative error timeout malformed "
-    "blocked broken now_failing failing recurred retraining",
+    "blocked broken now_failing failing recurred retraining not_met",
     "warn": "lucky empty warning accepted undecided alert unstable "
     "new open needs_reference in_review unpublished untested",
     "muted": "one_off retired",
@@ -201,6 +201,6 @@ def _cell(words: Words, name: str, value: object) -> Cell:
 
 
 def _style(values: list[object], cells: list[Cell]) -> Literal["number", "label", "prose"]:
-    if any(isinstance(value, int | float | Figure) for value in values):
+    if any(isinstance(value, int | float | Figure) and not isinstance(value, bool) for value in values):
         return "number"
     return "prose" if any(len(cell.text.encode()) > _LONGEST_LABEL for cell in cells) else "label"

@@ -15,7 +15,7 @@ _ANNOTATOR_COLUMNS = [
 ]
 _AGREEMENT_COLUMNS = [
     *("set_name", "batch", "item_type", "metric", "side", "item_count", "disputed_count", "agreement_rate"),
-    *("target_rate", "is_target_met", "kappa"),
+    *("target_rate", "kappa", "state"),
 ]
 
 
@@ -68,7 +68,12 @@ def _knowledge(snapshot: Snapshot, words: Words) -> Section:
 def _annotators(snapshot: Snapshot, words: Words) -> Section:
     people = listing(snapshot, words, "annotators", snapshot.read("annotators"), _ANNOTATOR_COLUMNS)
     agreement = snapshot.read("annotator_agreement").sort("is_target_met", maintain_order=True)
-    agreed = listing(snapshot, words, "annotator_agreement", agreement, _AGREEMENT_COLUMNS, coded=["metric"])
+    agreement = agreement.with_columns(
+        state=pl.col("is_target_met").replace_strict({True: "met", False: "not_met"})
+    )
+    agreed = listing(
+        snapshot, words, "annotator_agreement", agreement, _AGREEMENT_COLUMNS, coded=["metric", "state"]
+    )
     disputes = snapshot.read("label_disputes").with_columns(pl.col("comments").list.drop_nulls())
     names = ["sample_id", "query", "kind", "annotators", "labels", "comments"]
     disputed = listing(

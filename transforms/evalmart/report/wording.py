@@ -70,6 +70,8 @@ class Words:
             return str(value)
         if is_share(name):
             return _percent(value)
+        if name in ("kappa", "auc"):
+            return f"{value:.2f}".replace("-", "−")
         if name.endswith("_ms"):
             return f"{value / 1000:,.1f} s" if value >= 1000 else f"{value:.0f} ms"
         if isinstance(value, int) or abs(value) >= 1000 or name.endswith("_tokens"):
