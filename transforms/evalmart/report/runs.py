@@ -55,7 +55,7 @@ def shown_runs(subject: Subject, named_samples: Sequence[str]) -> list[dict[str,
     )
     runs = runs.filter(sizes.cum_sum() <= 3 * _MAX_BYTES)
     paths = {text: json.loads(text) for text in runs["paths"].drop_nulls().unique()}
-    steps = [
+    steps: list[list[dict[str, Any]]] = [
         paths[text][number - 1] if number else [] for text, number in runs["paths", "path_number"].rows()
     ]
     rules = pl.Series("rules", [[_rules(step) for step in path] for path in steps], pl.List(pl.String))
