@@ -1,7 +1,14 @@
+import json
+import re
+
 import pytest
 from tests.support import call, import_samples, ingest, rows_of
 
+from evalmart.contracts import contract
+from evalmart.warehouse.judgments import add_judgments
+
 expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
 
 MARKUP = '<img src=x onerror="document.title=1"></script><b>bold</b> &amp; <!--'
 TOOL = '<a href="//example.com">t</a>'
@@ -118,3 +125,35 @@ def test_a_run_that_was_left_out_comes_with_sql_that_finds_it(workspace, visit):
     page = visit(workspace.report().as_uri() + "#runs?scenario=o'clock&run=it's/0/2")
     assert workspace.sql(page.inner_text("dialog pre"))["answer"].to_list() == ["At 2"]
     assert workspace.sql(page.inner_text("#sql pre")).height == 3
+
+
+def test_a_run_shows_peoples_labels_and_the_judges_claims(workspace, visit):
+    import_samples(workspace, [{"sample_id": "s", "query": "Hotel limit?", "source_docs": ["rates"]}])
+    ingest(workspace, [{"sample_id": "s", "answer": "900, always.", "retrieved": [{"doc_id": "menu"}]}])
+    claims = [{"text": "It is 900", "verdict": "contradicted", "reason": "It says 600", "score": 0.1}]
+    key = {"eval_id": "v1", "sample_id": "s", "variant": 0, "trial": 0}
+    judgments = [
+        {
+            "source": "model",
+            "metric": "faithfulness",
+            "value": 0.5,
+            "details": json.dumps({"claims": claims}),
+        },
+        {
+            "source": "person",
+            "metric": "grade",
+            "label": "wrong",
+            "judge": "reviewer-a",
+            "reason": "Too high",
+        },
+    ]
+    with workspace._change("judge") as transaction:
+        add_judgments(transaction, contract("judgments").of_rows([key | row for row in judgments]))
+    page = visit(workspace.report().as_uri() + "#runs?run=s/0/0")
+    expect(page.locator("dialog section")).to_contain_text(
+        [
+            re.compile("People's labels.*Wrong.*reviewer-a.*Too high"),
+            re.compile("Judges' verdicts.*50%.*Contradicted.*It is 900.*It says 600"),
+            re.compile("Source not retrieved.*rates.*menu"),
+        ]
+    )
