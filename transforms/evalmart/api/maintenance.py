@@ -1,7 +1,8 @@
 """Verifying and rebuilding a workspace."""
 
 from evalmart.api.base import WorkspaceBase
-from evalmart.warehouse.verifying import Damage, find_damage
+from evalmart.core.errors import DamageError
+from evalmart.warehouse.verifying import Damage, damaged_files, find_damage
 
 
 class MaintenanceApi(WorkspaceBase):
@@ -15,3 +16,5 @@ class MaintenanceApi(WorkspaceBase):
 
         with self._change("rebuild") as transaction:
             forget_derived(transaction)
+            if damage := list(damaged_files(transaction)):
+                raise DamageError("Nothing was rebuilt, as what was loaded is damaged:", map(str, damage))

@@ -21,6 +21,7 @@ from evalmart.warehouse.transaction import writer_lock
 log = logging.getLogger(__name__)
 
 CATALOG_FILE = "warehouse.duckdb"
+_STAGED = "catalog.tmp"
 _MAX_COPIED_ROWS = 20_000
 
 
@@ -33,6 +34,8 @@ def refresh_catalog(snapshot: Snapshot) -> None:
     except (OSError, duckdb.Error, DamageError) as error:
         # The commit stands: the next command tries again.
         log.warning("%s could not be refreshed: %s", CATALOG_FILE, error)
+        with suppress(OSError):
+            _remove_staged(snapshot.root)
 
 
 def repair_catalog(snapshot: Snapshot) -> None:
@@ -60,10 +63,14 @@ def _is_current(snapshot: Snapshot) -> bool:
         return False
 
 
+def _remove_staged(root: Path) -> None:
+    for leftover in (root / FOLDER).glob(f"{_STAGED}*"):
+        leftover.unlink()
+
+
 def _write(snapshot: Snapshot) -> None:
-    staged, target = snapshot.root / FOLDER / "catalog.tmp", snapshot.root / CATALOG_FILE
-    for leftover in (staged, Path(f"{staged}.wal")):
-        leftover.unlink(missing_ok=True)
+    staged, target = snapshot.root / FOLDER / _STAGED, snapshot.root / CATALOG_FILE
+    _remove_staged(snapshot.root)
     with connect(snapshot.settings) as connection:
         # The old storage version lets DuckDB 1.x clients open it.
         connection.execute(

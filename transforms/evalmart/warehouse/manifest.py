@@ -1,10 +1,11 @@
 """The manifest: which files make up each table. Replacing it is the commit."""
 
+import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from evalmart.core.errors import DamageError, RefusedError
 
@@ -12,6 +13,7 @@ FORMAT = 1
 FOLDER = "warehouse"
 _FILE = "manifest.json"
 _SPARE = "manifest.spare.json"
+_SEAL = b',"manifest_sha256":'
 _RESTORE = f"Copy {_SPARE}, which is beside it, in its place, then run `evalmart check`."
 
 
@@ -28,7 +30,7 @@ class _Versioned(BaseModel):
     format: int
 
 
-class Manifest(_Versioned):
+class Manifest(_Versioned, extra="forbid"):
     format: int = FORMAT
     commit: int = 0
     tables: dict[str, dict[str, Part]] = {}
@@ -61,22 +63,42 @@ def read_manifest(root: Path) -> Manifest:
                 f"This workspace has format {stored_format}, and this evalmart reads up to {FORMAT}. "
                 "Upgrade evalmart."
             )
-        return Manifest.model_validate_json(text)
+        return Manifest.model_validate_json(_unsealed(text))
     except FileNotFoundError:
         # Starting afresh beside stored files would let the clean-up delete them.
         if any(path.parent.glob("*/*.parquet")):
             raise DamageError(f"{path} is missing. {_RESTORE}") from None
         return Manifest()
-    except ValidationError:
+    except ValueError:
         raise DamageError(f"{path} is damaged. {_RESTORE}") from None
 
 
 def write_manifest(root: Path, manifest: Manifest) -> None:
-    content = manifest.model_dump_json().encode()
-    replace_file(manifest_path(root), content)
+    replace_file(manifest_path(root), _sealed(manifest.model_dump_json().encode()))
+    refresh_spare(root)
+
+
+def refresh_spare(root: Path) -> None:
+    """The caller holds the writer lock, and knows that the manifest is sound."""
+    spare = root / FOLDER / _SPARE
     # The commit is made, so a spare that can't be written must not read as a failure.
     with suppress(OSError):
-        replace_file(root / FOLDER / _SPARE, content)
+        content = manifest_path(root).read_bytes()
+        if not spare.exists() or spare.read_bytes() != content:
+            replace_file(spare, content)
+
+
+def _sealed(text: bytes) -> bytes:
+    """Add a checksum as the last key: one wrong letter could hide a table, whose files would then be deleted."""
+    return b'%s%s"%s"}' % (text[:-1], _SEAL, hashlib.sha256(text).hexdigest().encode())
+
+
+def _unsealed(text: bytes) -> bytes:
+    """A manifest that was mended by hand has no checksum."""
+    body, seal, _ = text.rpartition(_SEAL)
+    if seal and _sealed(body + b"}") != text.rstrip():
+        raise ValueError("The checksum is wrong.")
+    return body + b"}" if seal else text
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -14,7 +14,15 @@ from filelock import FileLock, Timeout
 
 from evalmart.contracts import contract
 from evalmart.core.settings import Settings
-from evalmart.warehouse.manifest import FOLDER, Part, flush, manifest_path, read_manifest, write_manifest
+from evalmart.warehouse.manifest import (
+    FOLDER,
+    Part,
+    flush,
+    manifest_path,
+    read_manifest,
+    refresh_spare,
+    write_manifest,
+)
 from evalmart.warehouse.parts import damage_of, write_part
 from evalmart.warehouse.snapshot import Evals, Snapshot
 
@@ -150,6 +158,8 @@ def open_transaction(root: Path, settings: Settings, now: Callable[[], datetime]
         transaction = Transaction(root, settings, now())
         if not manifest_path(root).exists():
             write_manifest(root, transaction.base.manifest)
+        # A kill or a full disk may have left it a commit behind.
+        refresh_spare(root)
         try:
             yield transaction
         finally:

@@ -1,5 +1,6 @@
 """Looking for damage: every stored file, and what must hold between them."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from evalmart.contracts import contract, table_names
 from evalmart.warehouse.parts import damage_of
 from evalmart.warehouse.snapshot import Snapshot
 
-_RESTORE = "Restore it from a backup."
+_RESTORE = "Restore it from a backup, then run `evalmart rebuild`."
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class Damage:
 
 def find_damage(snapshot: Snapshot) -> list[Damage]:
     """Rows were held to their contracts when they were written, so a file with its checksum still keeps them."""
-    return list(_damaged_files(snapshot)) or list(_disagreements(snapshot))
+    return list(damaged_files(snapshot)) or list(_disagreements(snapshot))
 
 
-def _damaged_files(snapshot: Snapshot) -> Iterator[Damage]:
+def damaged_files(snapshot: Snapshot) -> Iterator[Damage]:
     for table, parts in snapshot.manifest.tables.items():
         if table not in table_names():
             yield Damage(table, "the manifest lists this table, which evalmart doesn't know", _RESTORE)
@@ -41,7 +42,7 @@ def _remedy(snapshot: Snapshot, table: str, part: str) -> str:
     if contract(table).role == "derived":
         return "`evalmart rebuild` makes it again."
     if evals := snapshot.manifest.segments.get(part):
-        return f"{_RESTORE} Or drop and ingest again: {', '.join(evals)}."
+        return f"{_RESTORE} Or run `evalmart eval drop {shlex.join(evals)}`, and ingest the runs again."
     return _RESTORE
 
 
