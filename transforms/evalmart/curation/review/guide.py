@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evalmart.core.bundled import REPORTS
 from evalmart.core.canonical import fingerprint
+from evalmart.warehouse.manifest import replace_file
 
 GUIDES = "guides"
 LANGUAGES = ["en", "zh"]
@@ -14,7 +15,7 @@ def add_guides(root: Path) -> None:
     (root / GUIDES).mkdir(exist_ok=True)
     for language in LANGUAGES:
         if not _path(root, language).exists():
-            _path(root, language).write_bytes(_path(REPORTS, language).read_bytes())
+            replace_file(_path(root, language), _path(REPORTS, language).read_bytes())
 
 
 def guide_text(root: Path, language: str) -> str:
