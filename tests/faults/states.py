@@ -43,7 +43,7 @@ def assert_same_tables(one, other):
 
 
 def users_files(root):
-    """Reports, sheets, guides and settings, with the content of those that hold no time, less the random salt."""
+    """The files outside the warehouse, with the content of guides and settings, less the random salt."""
     names = (path.relative_to(root) for path in root.rglob("[!.]*.*"))
     return {
         name: re.sub(rb"salt = .*", b"", (root / name).read_bytes())
@@ -55,7 +55,7 @@ def users_files(root):
 
 
 class Inspector:
-    """Asserts that a folder is whole, and keeps the manifests that it has seen. A file is read when it changes."""
+    """Asserts that a folder is whole, and keeps the manifests that it has seen."""
 
     def __init__(self, root):
         self.root = root

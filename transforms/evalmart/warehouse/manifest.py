@@ -89,7 +89,7 @@ def refresh_spare(root: Path) -> None:
 
 
 def _sealed(text: bytes) -> bytes:
-    """Add a checksum as the last key: one wrong letter could hide a table, whose files would then be deleted."""
+    """End with a checksum: one wrong letter could hide a table, whose files would then be deleted."""
     return b'%s%s"%s"}' % (text[:-1], _SEAL, hashlib.sha256(text).hexdigest().encode())
 
 

@@ -24,7 +24,7 @@ class Damage:
 
 
 def find_damage(snapshot: Snapshot) -> list[Damage]:
-    """Rows were held to their contracts when they were written, so a file with its checksum still keeps them."""
+    """Rows met their contracts when they were written, so a file with its checksum still meets them."""
     return list(damaged_files(snapshot)) or list(_disagreements(snapshot))
 
 
