@@ -32,6 +32,11 @@ def test_it_prints_only_the_report_to_stdout_and_tells_a_short_story(demo):
     assert "Warning" not in demo.story and len(demo.story.splitlines()) < 20
 
 
+def test_the_story_counts_the_reviews_that_the_warehouse_has(demo):
+    reviewed = demo.workspace.sql("from sample_reviews where set_name = 'supply-chain' and is_reviewed")
+    assert reviewed.height > 0 and f" {reviewed.height} samples have passed review" in demo.story
+
+
 def test_only_the_newest_evaluations_get_a_page(demo):
     pages = {page.stem for page in (demo.workspace.path / "reports").iterdir()}
     assert pages >= {"index", "agent-v1", "production"} and "agent-v0.8" not in pages

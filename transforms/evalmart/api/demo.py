@@ -96,12 +96,12 @@ def _load(workspace: Workspace, transaction: Transaction) -> Iterator[str]:
     for file in _INPUT.rglob("*.*"):
         if (kind := file.relative_to(_INPUT).parts[0].partition(".")[0]) != "samples":
             shutil.copyfile(file, workspace.path / "landing" / kind / file.name)
+    shutil.copyfile(DATA / "demo-labels.jsonl", workspace.path / "landing" / "annotations" / "labels.jsonl")
     evals = workspace._load_landing(transaction).evals
     workspace._build(transaction)
     yield f"Scored {evals['run_count'].sum():,} runs in {evals.height} evaluations, and built the marts."
 
-    labels = shutil.copyfile(DATA / "demo-labels.jsonl", workspace.path / "landing/annotations/labels.jsonl")
-    loaded = workspace.ingest("annotations", labels).loaded
+    loaded = transaction.row_count("annotations")
     reviewed = transaction.query("from sample_reviews where is_reviewed").height
     yield f"Loaded {loaded} synthetic labels, by which {reviewed} samples have passed review."
 
