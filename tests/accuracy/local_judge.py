@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import bootstrap, mannwhitneyu, spearmanr
-from tests.accuracy import datasets
 
 from evalmart.core.settings.judge import DEFAULT_LOCAL_MODEL
 from evalmart.judging.local.judge import LocalJudge
 from evalmart.judging.local.nli import Inference, NliModel
 from evalmart.judging.verdicts import Case, KeyPoint, judgment_rows
+from tests.accuracy import datasets
 
 
 def remembering(path):

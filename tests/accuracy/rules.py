@@ -7,11 +7,11 @@ import tomllib
 from pathlib import Path
 
 import polars as pl
-from tests.accuracy.datasets import mtrag_answers
 
 from evalmart.contracts import input_contract
 from evalmart.core.settings.judge import JudgeSettings
 from evalmart.judging import admits_limit, check_answers, is_refusal
+from tests.accuracy.datasets import mtrag_answers
 
 HERE = Path(__file__).parent
 

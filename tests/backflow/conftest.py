@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from tests.sets.conftest import quick_commits  # noqa: F401
-from tests.support import call, import_samples, ingest
 
 from evalmart import Workspace
+from tests.sets.conftest import quick_commits  # noqa: F401
+from tests.support import call, import_samples, ingest
 
 SAMPLES = [
     {"sample_id": "good", "query": "Good?", "variants": ["Fine?"], "scenario": "s", "level": 1},

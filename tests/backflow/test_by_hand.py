@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 

@@ -1,8 +1,8 @@
 import pytest
-from tests.backflow.conftest import RUNS
-from tests.support import call, ingest, land, rows_of, stored_state
 
 from evalmart.api.report import ReportApi
+from tests.backflow.conftest import RUNS
+from tests.support import call, ingest, land, rows_of, stored_state
 
 PRESETS = """
 [backflow.rules.golden]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from tests.benchmarks.harness import timed, timed_cli
 
 from evalmart import Workspace
+from tests.benchmarks.harness import timed, timed_cli
 
 PEOPLE = ["author-a", "peer-b", "peer-c"]
 

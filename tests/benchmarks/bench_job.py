@@ -1,4 +1,4 @@
-"""The main job, from landed Parquet to committed marts, and then what is done with a warehouse of that size."""
+"""The main job, from landed Parquet to committed marts, then the use of a warehouse of that size."""
 
 import shutil
 

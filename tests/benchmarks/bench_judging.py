@@ -3,12 +3,12 @@
 import random
 
 import polars as pl
-from tests.benchmarks.harness import timed, timed_cli
 
 from evalmart import Workspace
 from evalmart.contracts import input_contract
 from evalmart.core.settings.judge import JudgeSettings
 from evalmart.judging import check_answers
+from tests.benchmarks.harness import timed, timed_cli
 
 RUNS_PER_SAMPLE = 10
 LANGUAGES = [

@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from tests.benchmarks.harness import timed_cli
 
 from evalmart import Workspace
+from tests.benchmarks.harness import timed_cli
 
 _ENGLISH = ["how do I get a {} for {}", "why was the {} of {} declined?", "Can I change my {} to {} please"]
 _CHINESE = ["请问{}的{}怎么申请", "{}和{}有什么区别？", "为什么{}不能{}，麻烦查一下"]

@@ -9,13 +9,13 @@ import random
 from collections import deque
 
 import polars as pl
+
+from evalmart import Workspace
+from evalmart.readers import read
 from tests.benchmarks.harness import timed, timed_cli
 from tests.benchmarks.workload import TOOLS, write_workload
 from tests.readers.traces import envelope, model, root, tool
 from tests.readers.transcripts import answered, asks, assistant, user
-
-from evalmart import Workspace
-from evalmart.readers import read
 
 CALLS_A_RUN = 4
 SPANS_A_TRACE = 2 * CALLS_A_RUN + 2

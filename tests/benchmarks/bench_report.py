@@ -2,10 +2,9 @@
 
 import shutil
 
+from evalmart import Workspace
 from tests.benchmarks.harness import timed, timed_cli
 from tests.benchmarks.workload import write_workload
-
-from evalmart import Workspace
 
 MAX_BYTES = 15_000_000
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+
+import evalmart
 from examples.tau_bench import convert
 from tests.benchmarks import peers
 from tests.benchmarks.harness import Measurement, timed, timed_python
 from tests.benchmarks.workload import write_workload
-
-import evalmart
 
 # Their rates don't change with size, and the slowest would take minutes.
 PEER_RUNS = 20_000

@@ -90,7 +90,8 @@ def test_overall(workspace):
 
 def test_by_scenario(workspace):
     query = """
-        select dimension, value, sample_count, run_count, pass_rate, overall_score is null from metrics_by_scenario
+        select dimension, value, sample_count, run_count, pass_rate, overall_score is null
+        from metrics_by_scenario
         where dimension in ('scenario', 'side', 'tag', 'flow') order by all
     """
     assert rows_of(workspace, query) == [
@@ -117,7 +118,10 @@ def test_by_tool(workspace):
 
 
 def test_by_failure(workspace):
-    query = "select failure_type, run_count, involved_run_count, share, example_runs[1].trial from metrics_by_failure order by all"
+    query = """
+        select failure_type, run_count, involved_run_count, share, example_runs[1].trial
+        from metrics_by_failure order by all
+    """
     assert rows_of(workspace, query) == [
         ("argument_error", 1, 1, 0.5, 1),
         ("broken_chain", 1, 1, 0.5, 2),

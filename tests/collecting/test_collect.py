@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from tests.support import import_samples, rows_of, stored_state
 
 import evalmart
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse.transaction import writer_lock
+from tests.support import import_samples, rows_of, stored_state
 
 HISTORY = [{"role": "user", "content": "你好"}, {"role": "assistant", "content": "您好"}]
 FAULTS = [{"tool": "search", "status": "timeout", "times": 1}]

@@ -3,10 +3,10 @@
 from itertools import count
 
 import polars as pl
-from tests.support import ingest, rows_of
 from xlsxwriter import Workbook
 
 from evalmart import Workspace
+from tests.support import ingest, rows_of
 
 _numbers = count()
 

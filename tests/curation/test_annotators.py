@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import combinations
 
 import pytest
+
 from tests.curation.sheets import at, cells, configure, export, fill, label, reasons, review, sample, stages
 from tests.support import import_samples, ingest, rows_of
 

@@ -1,8 +1,8 @@
 import pytest
-from tests.curation.sheets import at, configure, review_fully, sample
-from tests.support import call, import_samples, ingest, land, rows_of
 
 from evalmart.core.errors import RefusedError
+from tests.curation.sheets import at, configure, review_fully, sample
+from tests.support import call, import_samples, ingest, land, rows_of
 
 REPORT = {
     "id": "INC-1",

@@ -1,10 +1,10 @@
 from datetime import UTC, datetime
 
 import pytest
-from tests.curation.sheets import at, cells, configure, export, fill, reasons, review, review_fully, sample
-from tests.support import import_samples, ingest, land, rows_of, stored_state
 
 from evalmart.core.errors import RefusedError
+from tests.curation.sheets import at, cells, configure, export, fill, reasons, review, review_fully, sample
+from tests.support import import_samples, ingest, land, rows_of, stored_state
 
 SAMPLES = [
     sample("hotel", source_docs=["EXP-hotel"], scenario="expenses"),

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
-from tests.curation.sheets import at, cells, configure, export, fill, label, reasons, review, sample, stages
-from tests.support import import_samples, rows_of
 
 from evalmart.core.errors import RefusedError
+from tests.curation.sheets import at, cells, configure, export, fill, label, reasons, review, sample, stages
+from tests.support import import_samples, rows_of
 
 NO_SPOT_CHECK = "[review]\nmin_spot_check_rate = 0\nmax_spot_check_rate = 0\n"
 

@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.curation.sheets import cells, export, fill, label, reasons, review, sample, save, stages
-from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 from evalmart.contracts import contract
 from evalmart.core.errors import RefusedError
 from evalmart.curation.review.cells import as_field, sample_cells
+from tests.curation.sheets import cells, export, fill, label, reasons, review, sample, save, stages
+from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 PATHS = [
     [

@@ -4,9 +4,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from xml.etree import ElementTree
 
 import pytest
-from tests.support import import_samples, ingest, land, rows_of, stored_state, write_jsonl
 
 from evalmart import RefusedError
+from tests.support import import_samples, ingest, land, rows_of, stored_state, write_jsonl
 
 SAMPLES = [{"sample_id": f"s{n}", "query": f"q{n}"} for n in range(10)]
 

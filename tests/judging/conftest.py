@@ -1,10 +1,10 @@
 import polars as pl
 import pytest
-from tests.judging.fake_endpoint import FakeEndpoint
 
 from evalmart.contracts import input_contract
 from evalmart.core.settings.judge import JudgeSettings
 from evalmart.judging import check_answers
+from tests.judging.fake_endpoint import FakeEndpoint
 
 
 @pytest.fixture(scope="session")

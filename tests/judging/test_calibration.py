@@ -1,8 +1,8 @@
 import pytest
-from tests.support import import_samples, ingest
 
 from evalmart.contracts import contract
 from evalmart.warehouse.judgments import add_judgments
+from tests.support import import_samples, ingest
 
 PERSON = ["golden", "golden", "acceptable", "wrong", "wrong", "wrong"]
 MODEL = ["golden", "wrong", "golden", "wrong", "wrong", None]

@@ -5,7 +5,6 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.judging.fake_endpoint import completion, verdict
 
 from evalmart.core.settings.judge import JudgeSettings
 from evalmart.judging.cache import VerdictCache
@@ -14,6 +13,7 @@ from evalmart.judging.endpoint.prompt import instructions, record
 from evalmart.judging.endpoint.replies import read_reply
 from evalmart.judging.job import Job
 from evalmart.judging.verdicts import Case, KeyPoint, judgment_rows
+from tests.judging.fake_endpoint import completion, verdict
 
 POINTS = [KeyPoint(text="30 days", is_core=True), KeyPoint(text="receipt")]
 

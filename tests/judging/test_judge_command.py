@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from tests.judging.fake_endpoint import completion, verdict
-from tests.support import call, import_samples, ingest, land, rows_of, stored_state
 
 from evalmart import Workspace
 from evalmart.warehouse.transaction import writer_lock
+from tests.judging.fake_endpoint import completion, verdict
+from tests.support import call, import_samples, ingest, land, rows_of, stored_state
 
 SAMPLE = {"sample_id": "a", "query": "退货期限？", "golden_answer": "7天。", "key_points": ["期限是七天"]}
 RUN = {"sample_id": "a", "answer": "一个星期。", "retrieved": [{"doc_id": "d", "text": "7天内可退"}]}

@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+
 from tests.support import import_samples, ingest, rows_of
 
 pytestmark = pytest.mark.model

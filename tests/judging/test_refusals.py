@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
-from tests.accuracy.rules import mtrag_refusals
 
 from evalmart.judging import is_refusal
+from tests.accuracy.rules import mtrag_refusals
 
 
 @pytest.mark.parametrize(

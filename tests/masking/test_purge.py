@@ -1,11 +1,11 @@
 import json
 
 import pytest
+
+from evalmart.core.errors import RefusedError
 from tests.masking.leaks import places_of
 from tests.readers.traces import envelope, root, tool
 from tests.support import call, import_samples, ingest, land, rows_of, stored_state, write_jsonl
-
-from evalmart.core.errors import RefusedError
 
 NAME = "欧阳娜娜"
 

@@ -3,6 +3,7 @@
 import json
 
 import polars as pl
+
 from tests.masking.leaks import places_of
 from tests.readers.traces import envelope, root, tool
 from tests.support import call, import_samples, ingest, land, rows_of

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.support import import_samples, ingest, rows_of, stored_state
 
 from evalmart.core.errors import RefusedError
 from evalmart.mining.balance import pick
+from tests.support import import_samples, ingest, rows_of, stored_state
 
 
 def test_an_id_outlasts_a_change_of_the_usual_wording(mined):

@@ -4,13 +4,13 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support import call, import_samples, ingest, rows_of
 
 import evalmart
 from evalmart.contracts import input_contract
 from evalmart.core.errors import RefusedError
 from evalmart.core.settings import Settings
 from evalmart.mining.drafting import draft_paths
+from tests.support import call, import_samples, ingest, rows_of
 
 ANY = {"$any": True}
 

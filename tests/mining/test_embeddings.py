@@ -3,9 +3,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from tests.accuracy import mining as accuracy
 
 from evalmart.core.errors import RefusedError
+from tests.accuracy import mining as accuracy
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

@@ -1,11 +1,10 @@
 import json
 import zipfile
 
+from evalmart.core.bundled import DATA
 from tests.accuracy import mining as accuracy
 from tests.benchmarks.bench_mining import log_lines
 from tests.support import rows_of, write_jsonl
-
-from evalmart.core.bundled import DATA
 
 
 def accounted(workspace):

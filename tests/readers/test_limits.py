@@ -13,13 +13,13 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.readers.traces import envelope, model, root, tool
-from tests.readers.transcripts import answered, asks, assistant, user
 
 from evalmart.core.errors import UnreadableFileError
 from evalmart.core.settings.reading import ReadingSettings
 from evalmart.readers.files.json_stream import JsonStream
 from evalmart.readers.table import MB
+from tests.readers.traces import envelope, model, root, tool
+from tests.readers.transcripts import answered, asks, assistant, user
 
 SMALL = {"max_record_mb": 1, "max_unpacked_mb": 2, "max_calls": 3}
 GOOD = json.dumps({"answer": "fine"})

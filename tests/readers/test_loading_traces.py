@@ -2,12 +2,12 @@
 
 import polars as pl
 import pytest
-from tests.readers.traces import envelope, model, root, span, tool
-from tests.support import import_samples, land, rows_of, stored_state, write_jsonl
 
 from evalmart import score
 from evalmart.ingest import staging
 from evalmart.readers import table
+from tests.readers.traces import envelope, model, root, span, tool
+from tests.support import import_samples, land, rows_of, stored_state, write_jsonl
 
 PHONE = "13812345678"
 SAMPLE = {

@@ -6,9 +6,9 @@ import zipfile
 
 import pyarrow as pa
 import pytest
-from tests.readers.transcripts import assistant, calls_of, scores, user
 
 from evalmart.core.errors import UnreadableFileError
+from tests.readers.transcripts import assistant, calls_of, scores, user
 
 
 def test_ragas_results_keep_unknown_metrics_and_nan_is_unmeasured(load):

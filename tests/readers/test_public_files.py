@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+
 from tests.readers.transcripts import calls_of, scores
 
 SQL, SCHEMA, MULTIPLY, DIVIDE = (

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
+
+from evalmart.readers import assemble, read
 from tests.readers.traces import START_NS, envelope, model, pairs, root, span, tool
 from tests.readers.transcripts import answered, asks, assistant, calls_of, user
 from tests.support import write_jsonl
-
-from evalmart.readers import assemble, read
 
 FIRST, SECOND = asks(("0", "order", {"no": 7})), asks(("0", "order", {"no": 8}))
 HISTORY = [user("earlier"), asks(("0", "old", {})), answered("0", "stale"), assistant("before"), user("q")]

@@ -2,6 +2,7 @@ import json
 
 import polars as pl
 import pytest
+
 from tests.readers.transcripts import answered, asks, assistant, calls_of, user
 
 ORDER, TRACK = {"no": "007"}, {"id": 9}

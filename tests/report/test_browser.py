@@ -2,10 +2,10 @@ import json
 import re
 
 import pytest
-from tests.support import call, import_samples, ingest, rows_of
 
 from evalmart.contracts import contract
 from evalmart.warehouse.judgments import add_judgments
+from tests.support import call, import_samples, ingest, rows_of
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)

@@ -1,6 +1,5 @@
-from examples.demo_data.files import demo_files
-
 from evalmart.core.bundled import DATA
+from examples.demo_data.files import demo_files
 
 
 def test_the_generator_reproduces_the_bundled_files():

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.report.pages import markup_of, text_of
-from tests.support import import_samples, land
 
 from evalmart.report.names import file_name
+from tests.report.pages import markup_of, text_of
+from tests.support import import_samples, land
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 from urllib.parse import parse_qsl
 
 import pytest
-from tests.report.pages import data_of, links_of, source_of, text_of
-from tests.support import call, import_samples, ingest
 
 from evalmart.warehouse.relations import literal
+from tests.report.pages import data_of, links_of, source_of, text_of
+from tests.support import call, import_samples, ingest
 
 
 @pytest.mark.parametrize("eval_id", ["agent-v2", "production"])

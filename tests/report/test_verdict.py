@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from tests.report.pages import card_rows, data_of, text_of
-from tests.support import call, import_samples, ingest
 
 from evalmart import Workspace
+from tests.report.pages import card_rows, data_of, text_of
+from tests.support import call, import_samples, ingest
 
 
 def runs(wrong=(), day=2, faithfulness=1.0, rounds=1, count=10):

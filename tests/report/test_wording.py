@@ -4,11 +4,11 @@ from string import Formatter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.report.pages import text_of
 
 from evalmart.contracts import contract
 from evalmart.report.changes import change
 from evalmart.report.wording import Words, phrases
+from tests.report.pages import text_of
 
 ENGLISH = Words("en", "UTC")
 

@@ -3,13 +3,13 @@ from collections import Counter
 from itertools import accumulate
 
 import pytest
-from tests.scoring import oracle
-from tests.scoring.judging import score_cases
-from tests.scoring.tangles import tangle
 
 from evalmart.scoring import engine, search
 from evalmart.scoring.order import StepOrder
 from evalmart.scoring.table import Table
+from tests.scoring import oracle
+from tests.scoring.judging import score_cases
+from tests.scoring.tangles import tangle
 
 ODD_PENALTIES = {
     "missing_step": 0.7,

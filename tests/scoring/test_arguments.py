@@ -1,4 +1,5 @@
 import pytest
+
 from tests.scoring.judging import call, judge
 
 LONG = 12345678901234567890123

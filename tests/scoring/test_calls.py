@@ -1,4 +1,5 @@
 import pytest
+
 from tests.scoring.judging import Judged, call, failed, judge, score_cases
 
 

@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from tests.scoring.judging import call, judge
 
 from evalmart.scoring import search
+from tests.scoring.judging import call, judge
 
 
 def steps(numbers, **keys):

@@ -3,9 +3,9 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.scoring.judging import call, judge
 
 from evalmart.scoring import parse_paths, path_problems
+from tests.scoring.judging import call, judge
 
 
 def second_step(**keys):

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
-from examples.tau_bench import convert
-from tests.support import write_jsonl
 
 import evalmart
+from examples.tau_bench import convert
+from tests.support import write_jsonl
 
 
 def score(file, folder):

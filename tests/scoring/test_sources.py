@@ -1,4 +1,5 @@
 import pytest
+
 from tests.scoring.judging import call, failed, judge
 
 LONG = 12345678901234567890123

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.scoring.judging import call, failed, judge
 
 CHAIN = [{"tool": "auth"}, {"tool": "order"}, {"tool": "track"}]

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from tests.scoring.judging import score_cases
-from tests.support import write_jsonl
 
 import evalmart
+from tests.scoring.judging import score_cases
+from tests.support import write_jsonl
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
-from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 from evalmart.core.errors import RefusedError
 from evalmart.warehouse.judgments import add_judgments
+from tests.support import call, import_samples, ingest, rows_of, stored_state
 
 SAMPLES = [
     {"sample_id": "a", "query": "A?", "golden_answer": "30 days", "wrong_answers": ["60 days"]},

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support import import_samples, ingest, rows_of, stored_state
 
 from evalmart import Workspace
 from evalmart.core.errors import RefusedError
+from tests.support import import_samples, ingest, rows_of, stored_state
 
 FORMATS = ["parquet", "jsonl", "csv", "xlsx"]
 PATHS = [

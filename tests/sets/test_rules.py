@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
-from tests.support import import_samples, rows_of, stored_state, write_jsonl
 
 from evalmart.core.errors import RefusedError
+from tests.support import import_samples, rows_of, stored_state, write_jsonl
 
 ONE = [{"sample_id": "a", "query": "Why?"}]
 

@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from tests.benchmarks.harness import SOURCE
-from tests.support import import_samples, ingest, rows_of, stored_state, write_jsonl
 
 from evalmart.core.errors import RefusedError
+from tests.benchmarks.harness import SOURCE
+from tests.support import import_samples, ingest, rows_of, stored_state, write_jsonl
 
 
 def samples(*ids):

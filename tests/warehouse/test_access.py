@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from evalmart import RefusedError, Workspace
+from evalmart.warehouse import relations
 from evalmart.warehouse.transaction import writer_lock
 from tests.support import import_samples, ingest, rows_of, stored_state
 
@@ -29,8 +30,10 @@ def test_the_analysts_file_has_every_table_with_comments(evaluated):
     assert from_catalog(evaluated.path, "select grade, pass_rate from run_details, metrics_overall") == [
         ("golden", 1)
     ]
-    uncommented = "select count(*) from duckdb_columns() where table_name in ('runs', 'metrics_overall') and comment is null"
-    assert from_catalog(evaluated.path, uncommented) == [(0,)]
+    uncommented = "select table_name from duckdb_columns() where comment is null and not internal"
+    assert set(relations.public_relations()).isdisjoint(
+        name for (name,) in from_catalog(evaluated.path, uncommented)
+    )
 
 
 def test_an_analyst_holding_it_open_does_not_block_a_build(evaluated):
@@ -74,7 +77,8 @@ def test_sql_takes_one_select(evaluated, cli, query):
 
 
 def test_sql_output_formats(evaluated, cli, tmp_path):
-    query = "select query, sum(12345678901234567) as n, ['中'] as tags, 0 / 0 as nan from current_samples group by all"
+    query = "select query, sum(12345678901234567) as n, ['中'] as tags, 0 / 0 as nan"
+    query += " from current_samples group by all"
 
     assert json.loads(cli("sql", query, "--format", "json").out) == [
         {"query": "=1+1", "n": 12345678901234567, "tags": ["中"], "nan": None}

@@ -81,15 +81,11 @@ class ReviewApi(WorkspaceBase):
             """
             select
                 set_name,
-                count(*) as samples,
-                count(*) filter (is_reviewed) as reviewed,
-                count(*) filter (next_stage = 'author') as for_author,
-                count(*) filter (next_stage = 'peer') as for_peer,
-                count(*) filter (next_stage = 'expert') as for_expert,
-                coalesce(any_value(next_rate), $first_rate) as spot_check_rate,
-            from sample_reviews
-            left join spot_checks using (set_name)
-            group by set_name
+                sample_count as samples,
+                reviewed_count as reviewed,
+                columns('(for_.*)_count') as '\\1',
+                next_rate as spot_check_rate,
+            from review_progress
             order by set_name
             """,
             {"first_rate": self.settings.review.min_spot_check_rate},

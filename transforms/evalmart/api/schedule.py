@@ -72,11 +72,11 @@ class ScheduleApi(BackflowApi, GateApi, ReportApi, JudgingApi, LoadingApi):
 
     def _load_landing(self, transaction: Transaction) -> LoadResult:
         from evalmart.ingest.files import landed_files
-        from evalmart.ingest.loader import LoadRequest
+        from evalmart.ingest.loader import FileOutcome, LoadRequest
         from evalmart.ingest.loading import load_new
         from evalmart.ingest.remote import remote_landing
 
-        outcomes = []
+        outcomes: list[FileOutcome] = []
         with remote_landing(transaction.settings.storage) as remote:
             for kind in KINDS:
                 if files := [*landed_files(self.path, kind), *remote.get(kind, [])]:

@@ -12,8 +12,8 @@ from evalmart.core.errors import EvalmartError, ExitStatus
 
 # Importing an area registers its commands, and this is their order in --help.
 _AREAS = [
-    *("starting", "schedule", "loading", "querying", "gate", "report", "sets", "collecting", "backflow", "mining"),
-    *("judging", "review", "kb", "incidents", "purge", "maintenance"),
+    *("starting", "schedule", "loading", "querying", "gate", "report", "sets", "collecting"),
+    *("backflow", "mining", "judging", "review", "kb", "incidents", "purge", "maintenance"),
 ]
 for _area in _AREAS:
     import_module(f"evalmart.cli.{_area}")
@@ -45,9 +45,8 @@ def _report_unexpected(error: Exception) -> ExitStatus:
     elif isinstance(error, OSError):
         say(f"Error: {error}")
     else:
-        say(
-            f"Error: evalmart failed with {type(error).__name__}: {error}\nSet EVALMART_TRACEBACK=1 to see where."
-        )
+        say(f"Error: evalmart failed with {type(error).__name__}: {error}")
+        say("Set EVALMART_TRACEBACK=1 to see where.")
     return ExitStatus.FAULT
 
 

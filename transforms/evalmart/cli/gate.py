@@ -61,9 +61,7 @@ def gate(
         show(verdict.render(format))
     if export_ungraded:
         count = workspace_of(context).export_ungraded(verdict, export_ungraded)
-        say(
-            f"Wrote {counted(count, 'run')}. Fill them in, then: evalmart ingest judgments {export_ungraded}"
-        )
+        say(f"Wrote {counted(count, 'run')}. Fill them in, then: evalmart ingest judgments {export_ungraded}")
     elif verdict.outcome == "undecided" and verdict.needs_grading.height and samples is None:
         say(
             f"To get the {counted(verdict.needs_grading.height, 'run')} to grade, add --export-ungraded FILE."

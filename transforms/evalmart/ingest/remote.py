@@ -36,7 +36,7 @@ class RemoteFile(SourceFile):
 
 @contextmanager
 def remote_landing(settings: StorageSettings) -> Iterator[dict[str, list[RemoteFile]]]:
-    """The files by kind. Their copies are unmasked, so they are kept outside the workspace, and not for long."""
+    """The files by kind. Their copies are unmasked, so they stay outside the workspace, and not for long."""
     if settings.landing_url is None:
         yield {}
         return
