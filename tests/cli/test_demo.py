@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import duckdb
 import pytest
-from tests.docs.generated import DOCS
-from tests.support import rows_of
 
 from evalmart import Workspace
 from evalmart.api import demo as demo_module
 from evalmart.cli import main
 from evalmart.core.bundled import DATA
+from tests.docs.generated import DOCS
+from tests.support import rows_of
 
 
 @pytest.fixture(scope="module")

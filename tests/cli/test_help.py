@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from tests.docs.generated import commands
 
 from evalmart.cli import main
+from tests.docs.generated import commands
 
 LEAVES = [context for context in commands() if not hasattr(context.command, "commands")]
 

@@ -2,6 +2,7 @@ import re
 from urllib.parse import unquote
 
 import pytest
+
 from tests.docs.generated import DOCS, PAGES, text_of
 
 ROOT = DOCS.parent

@@ -9,9 +9,9 @@ import subprocess
 
 import polars as pl
 import pytest
-from tests.docs.generated import DOCS
 
 from evalmart.cli import main
+from tests.docs.generated import DOCS
 
 README = DOCS.parent / "README.md"
 EXAMPLES = DOCS.parent / "examples"
