@@ -36,6 +36,9 @@ def assert_same_tables(one, other):
     for table in {*ours} - {"builds"}:
         if [part["sha256"] for part in ours[table]] != [part["sha256"] for part in theirs[table]]:
             rows = (pl.read_parquet(files_of(root, table)) for root in (one, other))
+            if table == "purged_values":
+                # The first purge draws a random salt.
+                rows = (frame.drop("value_hash", "salt_hash") for frame in rows)
             try:
                 assert_frame_equal(*rows, check_exact=True, check_row_order=False)
             except AssertionError as error:

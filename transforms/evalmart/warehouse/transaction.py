@@ -42,7 +42,7 @@ class Transaction(Snapshot):
         self.last_built = self.base
         # Where the build scores its segments, if not in this process.
         self.executor: Executor | None = None
-        self._new_files: set[str] = set()
+        self._files_before = _present_files(root)
 
     @property
     def has_changes(self) -> bool:
@@ -61,7 +61,6 @@ class Transaction(Snapshot):
 
     def adopt(self, table: str, part: str, written: Part) -> None:
         """List a file that `write_part` made, unless the part already has that very content."""
-        self._new_files.add(written.file)
         old = self.parts(table).get(part)
         if old is None or old.sha256 != written.sha256 or damage_of(self.root, old, is_thorough=True):
             self.manifest.tables.setdefault(table, {})[part] = written
@@ -112,7 +111,8 @@ class Transaction(Snapshot):
         self.append("builds", contract("builds").of_rows([build]))
         self.manifest.commit += 1
         warehouse = self.root / FOLDER
-        for folder in {warehouse, *((warehouse / file).parent for file in self._new_files)}:
+        new_files = self.manifest.files() - self.base.manifest.files()
+        for folder in {warehouse, *((warehouse / file).parent for file in new_files)}:
             flush(folder)
         # A replaced file's retention starts now, for the sake of queries that are still reading it.
         for file in self.base.manifest.files() - self.manifest.files():
@@ -122,9 +122,9 @@ class Transaction(Snapshot):
         remove_unlisted_files(self, older_than_hours=self.settings.storage.retention_hours)
 
     def discard_unlisted(self) -> None:
-        """Remove the files made here that the stored manifest doesn't list: all, if there was no commit."""
-        if self._new_files:
-            for file in self._new_files - read_manifest(self.root).files():
+        """Remove the files made since the start, a failed stage's too, that the manifest doesn't list."""
+        if made := _present_files(self.root) - self._files_before:
+            for file in made - read_manifest(self.root).files():
                 (self.root / FOLDER / file).unlink(missing_ok=True)
 
 
@@ -132,12 +132,16 @@ def remove_unlisted_files(committed: Snapshot, *, older_than_hours: float) -> No
     """Delete replaced files, and those of killed writers. The caller holds the writer lock."""
     warehouse, listed = committed.root / FOLDER, committed.manifest.files()
     cutoff = time.time() - older_than_hours * 3600
-    present = {f"{path.parent.name}/{path.name}" for path in warehouse.glob("*/*.parquet")}
+    present = _present_files(committed.root)
     # If a listed file is missing, the manifest may be what is damaged, and an unlisted file may be the cure.
     if listed <= present:
         for file in present - listed:
             if (warehouse / file).stat().st_mtime <= cutoff:
                 (warehouse / file).unlink()
+
+
+def _present_files(root: Path) -> set[str]:
+    return {f"{path.parent.name}/{path.name}" for path in (root / FOLDER).glob("*/*.parquet")}
 
 
 def writer_lock(root: Path) -> FileLock:
