@@ -9,6 +9,9 @@ import duckdb
 import polars as pl
 from polars.testing import assert_frame_equal
 
+# The first purge draws a random salt, and the demo lands its files afresh.
+_UNREPEATABLE = {"purged_values": ["value_hash", "salt_hash"], "loaded_files": ["modified_ns"]}
+
 
 def copy_of(root, target):
     shutil.rmtree(target, ignore_errors=True)
@@ -36,9 +39,7 @@ def assert_same_tables(one, other):
     for table in {*ours} - {"builds"}:
         if [part["sha256"] for part in ours[table]] != [part["sha256"] for part in theirs[table]]:
             rows = (pl.read_parquet(files_of(root, table)) for root in (one, other))
-            if table == "purged_values":
-                # The first purge draws a random salt.
-                rows = (frame.drop("value_hash", "salt_hash") for frame in rows)
+            rows = (frame.drop(_UNREPEATABLE.get(table, [])) for frame in rows)
             try:
                 assert_frame_equal(*rows, check_exact=True, check_row_order=False)
             except AssertionError as error:
