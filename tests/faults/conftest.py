@@ -1,10 +1,10 @@
 import pytest
+
+from evalmart import Workspace
 from tests.faults import inputs
 from tests.faults.states import copy_of
 from tests.faults.story import NOW
 from tests.support import import_samples, land
-
-from evalmart import Workspace
 
 
 @pytest.fixture(scope="session")

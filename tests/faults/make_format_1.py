@@ -8,11 +8,10 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from tests.faults.story import STEPS
-from tests.judging.fake_endpoint import FakeEndpoint
-
 from evalmart.cli import main
 from evalmart.warehouse.manifest import read_manifest
+from tests.faults.story import STEPS
+from tests.judging.fake_endpoint import FakeEndpoint
 
 ARCHIVE = Path(__file__).resolve().with_name("format_1.tar.xz")
 

@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from evalmart.core.settings import Settings
+from evalmart.warehouse import Snapshot
 from tests.curation.sheets import fill
 from tests.faults import inputs
 from tests.support import write_jsonl
-
-from evalmart.core.settings import Settings
-from evalmart.warehouse import Snapshot
 
 NOW = "2027-01-02T08:00:00Z"
 _AGENT = """echo '{"answer": "On day 10.", "latency_ms": 5}'"""

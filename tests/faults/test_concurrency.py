@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack
 
 import pytest
+
 from tests.faults import clients, inputs
 from tests.faults.processes import command, finish, started, status_of
 from tests.support import land, rows_of, write_jsonl

@@ -4,13 +4,13 @@ import shlex
 import shutil
 
 import pytest
-from tests.faults import inputs
-from tests.faults.states import assert_same_tables, files_of, parts_of
-from tests.support import assert_same_results, import_samples, land, rows_of, stored_state
 
 from evalmart import Workspace
 from evalmart.core.errors import DamageError
 from evalmart.warehouse.manifest import read_manifest
+from tests.faults import inputs
+from tests.faults.states import assert_same_tables, files_of, parts_of
+from tests.support import assert_same_results, import_samples, land, rows_of, stored_state
 
 
 def flip(path, at=None):

@@ -5,14 +5,14 @@ import tarfile
 
 import polars as pl
 import pytest
+
+from evalmart import Workspace
+from evalmart.warehouse.relations import public_relations
 from tests.faults import inputs
 from tests.faults.make_format_1 import ARCHIVE
 from tests.faults.states import parts_of
 from tests.faults.story import NOW
 from tests.support import land, rows_of
-
-from evalmart import Workspace
-from evalmart.warehouse.relations import public_relations
 
 # v1 has lost a retired and a reworded sample's runs to `eval rescore`.
 RUN_COUNTS = [("traced", 1), ("v1", 6), ("v2", 8)]

@@ -6,13 +6,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
+from evalmart import Workspace
+from evalmart.cli import main
 from tests.faults import inputs
 from tests.faults.states import Inspector, assert_same_tables, copy_of, manifest_bytes, users_files
 from tests.faults.story import NOW
 from tests.support import land
-
-from evalmart import Workspace
-from evalmart.cli import main
 
 _KB = 1024
 

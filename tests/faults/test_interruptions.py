@@ -13,6 +13,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 import typer
+
+from evalmart import Workspace
+from evalmart.cli import app
+from evalmart.contracts import contract, table_names
 from tests.faults.processes import command, finish, status_of
 from tests.faults.states import (
     Inspector,
@@ -25,10 +29,6 @@ from tests.faults.states import (
 )
 from tests.faults.story import NOW, STEPS, Step
 from tests.judging.fake_endpoint import FakeEndpoint
-
-from evalmart import Workspace
-from evalmart.cli import app
-from evalmart.contracts import contract, table_names
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="A process's state is read from /proc")
 
