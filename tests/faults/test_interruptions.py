@@ -173,7 +173,6 @@ def test_no_command_loses_a_set_version_or_a_label(passage_of):
             assert all(row in after.rows() for row in before.rows()), passage.line
 
 
-@pytest.mark.xfail(strict=True, reason="volume_ratio is not checked again when an earlier evaluation changes")
 def test_a_rebuild_from_no_derived_file_equals_what_was_built_step_by_step(passage_of, tmp_path):
     built = passage_of(STEPS[-1]).after
     root = copy_of(built, tmp_path / "rebuilt")

@@ -51,6 +51,7 @@ def make_demo(
     if (target / _FINISHED).exists():
         tell(f"The demo is already in {target}. Delete that folder to start afresh.")
         workspace = Workspace(target)
+        workspace._refresh_reports()
         return workspace, workspace.report(CANDIDATE, lang=lang)
     is_taken = target.is_file() or (target.exists() and any(target.iterdir()))
     if is_taken and not (target / _UNFINISHED).exists():

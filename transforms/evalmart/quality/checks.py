@@ -11,8 +11,12 @@ from evalmart.core.bundled import CONTRACTS
 from evalmart.core.errors import QualityError
 from evalmart.warehouse import Transaction
 
+# The window of `usual_run_count` in eval_health.sql.
+_EVALS_BEHIND_USUAL_VOLUME = 5
+
 
 def check_marts(transaction: Transaction, evals: Collection[str]) -> None:
+    evals = sorted({*evals, *_evals_with_another_past(transaction)})
     if not evals:
         return
     checks = tomllib.loads((CONTRACTS / "quality.toml").read_text(encoding="utf-8"))
@@ -42,6 +46,22 @@ def check_marts(transaction: Transaction, evals: Collection[str]) -> None:
         )
     kept = transaction.read("quality_checks").filter(~is_checked)
     transaction.write("quality_checks", pl.concat([kept, results]).sort(contract("quality_checks").key))
+
+
+def _evals_with_another_past(transaction: Transaction) -> list[str]:
+    """Volume is held against the evaluations before, so loading or dropping one of those changes it."""
+    if transaction.parts("evals") == transaction.base.parts("evals"):
+        return []
+    earlier = [
+        pl.col("run_count").shift(back).over("kind", "set_name").alias(str(back))
+        for back in range(1, _EVALS_BEHIND_USUAL_VOLUME + 1)
+    ]
+    now, before = (
+        snapshot.read("evals").sort("evaluated_at", "eval_id").select("eval_id", *earlier)
+        for snapshot in (transaction, transaction.base)
+    )
+    changed = now.join(before, on=now.columns, how="anti", nulls_equal=True)
+    return changed.join(before, on="eval_id", how="semi")["eval_id"].to_list()
 
 
 def _failing_rows(health: pl.DataFrame, checks: dict[str, dict[str, Any]]) -> dict[str, list[int]]:
