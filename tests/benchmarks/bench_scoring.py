@@ -17,8 +17,8 @@ from tests.benchmarks import peers
 from tests.benchmarks.harness import Measurement, timed, timed_python
 from tests.benchmarks.workload import write_workload
 
-# Their rates don't change with size, and the slowest would take minutes.
-PEER_RUNS = 20_000
+# The fastest scores the whole file. The others' rates don't change with size, and they would take minutes.
+SLOW_PEER_RUNS = 20_000
 FLOOR = """
     select count(json_type(made.args)) + count(json_type(try_cast(made.result as json)))
     from (select unnest(calls) as made from read_parquet($runs))
@@ -34,7 +34,7 @@ def run(size, seed, folder):
     _score(*_stuck(1, seed))
     yield timed("score", size, lambda: _score(samples, runs))
     yield timed_python("score, in a new process", size, "-c", SCORE, samples, runs)
-    yield from _peers(samples, runs)
+    yield from _peers(samples, runs, size)
 
     stuck = _stuck(min(size, 200), seed)
     yield timed("score, 20 steps against 100 calls of one tool", len(stuck[1]), lambda: _score(*stuck))
@@ -52,10 +52,17 @@ def _score(samples, runs):
     assert scores.rejected_rows.is_empty() and scores.run_scores["is_exact"].all()
 
 
-def _peers(samples, runs):
+def _peers(samples, runs, size):
     python = os.environ.get("EVALMART_PEERS_PYTHON", sys.executable)
     for name in peers.PEERS:
-        command = [python, peers.__file__, name, samples, runs, str(PEER_RUNS)]
+        command = [
+            python,
+            peers.__file__,
+            name,
+            samples,
+            runs,
+            str(size if "Ragas" in name else SLOW_PEER_RUNS),
+        ]
         done = subprocess.run(command, cwd=runs.parent, capture_output=True, text=True)
         if done.returncode == peers.NOT_INSTALLED:
             print(f"Skipped {name}, which is not installed for {python}", file=sys.stderr)

@@ -95,6 +95,5 @@ def test_tolls_lead_to_the_same_pairing_as_the_plain_search(monkeypatch):
 
 
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
-    monkeypatch.setattr(engine, "_ROWS_AT_ONCE", 1600)
-    monkeypatch.setattr(engine, "_LEAST_ROWS_TO_SHARE", 0)
+    monkeypatch.setattr(engine, "_BATCH_ROWS", 800)
     check(4, 300)

@@ -1,5 +1,3 @@
-import sys
+from evalmart.cli import program
 
-from evalmart.cli import main
-
-sys.exit(main())
+program()

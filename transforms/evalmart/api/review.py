@@ -84,7 +84,7 @@ class ReviewApi(WorkspaceBase):
                 sample_count as samples,
                 reviewed_count as reviewed,
                 columns('(for_.*)_count') as '\\1',
-                next_rate as spot_check_rate,
+                coalesce(next_rate, $first_rate) as spot_check_rate,
             from review_progress
             order by set_name
             """,

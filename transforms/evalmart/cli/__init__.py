@@ -1,6 +1,7 @@
 """The command line: a thin layer over the API. Modules here import it only inside their commands."""
 
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,15 @@ _AREAS = [
 ]
 for _area in _AREAS:
     import_module(f"evalmart.cli.{_area}")
+
+
+def program() -> None:
+    """The `evalmart` program."""
+    # The libraries' imports make a million objects, and the collector would walk them again and again.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

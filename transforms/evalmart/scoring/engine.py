@@ -1,9 +1,9 @@
 """Score the process of many runs, a batch at a time."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +24,11 @@ from evalmart.scoring.verdicts import Verdicts
 # Raise this when a change to the rules makes stored scores out of date.
 RULES_VERSION = 1
 
-# The threads together hold about this many steps and pairs, which bounds the memory that they need.
-_ROWS_AT_ONCE = 1_500_000
-_LEAST_ROWS_TO_SHARE = 50_000
-_THREADS = min(pl.thread_pool_size(), 4)
+# A batch holds at most about this many steps and pairs, which bounds the memory that it needs.
+_BATCH_ROWS = 600_000
 _SOLUTIONS_KEPT = 100_000
+# Threads that score with the same samples share one plan.
+_PLANNING = Lock()
 
 
 class ProcessScores(NamedTuple):
@@ -49,9 +49,10 @@ def score_process(
     call_count. `calls` is in run order, and has run_index and the call fields, with every status resolved.
     """
     described = samples.select("paths", "tools", "free_tools", "guarded_tools")
-    plan, solutions = _prepared(
-        described.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(), settings
-    )
+    with _PLANNING:
+        plan, solutions = _prepared(
+            described.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(), settings
+        )
     call_run = calls["run_index"].to_numpy().astype(np.int64)
     run_calls = offsets(count_by(call_run, runs.height))
     is_recorded = flags(runs["call_count"].is_not_null())
@@ -74,8 +75,7 @@ def score_process(
             outcomes,
         )
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        batches = list(pool.map(score_batch, _batches(plan, run_sample, np.diff(run_calls))))
+    batches = map(score_batch, _batches(plan, run_sample, np.diff(run_calls)))
     return ProcessScores(*(pl.concat(parts) for parts in zip(*batches, strict=True)))
 
 
@@ -94,8 +94,7 @@ def _batches(plan: Plan, run_sample: Ints, call_count: Ints) -> list[tuple[int, 
     pairs_per_call = np.bincount(plan.path_sample, widest, size).clip(1)
     rows = np.cumsum(1 + steps[run_sample] + call_count * pairs_per_call[run_sample])
     total = rows.max(initial=1)
-    # Equal batches, and as many for each thread.
-    count = math.ceil(total / _ROWS_AT_ONCE) * _THREADS if total > _LEAST_ROWS_TO_SHARE else 1
+    count = max(1, math.ceil(total / _BATCH_ROWS))
     starts = np.flatnonzero(np.diff(np.ceil(rows / total * count))) + 1
     return list(pairwise([0, *starts.tolist(), len(run_sample)]))
 

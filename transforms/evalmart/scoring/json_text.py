@@ -21,7 +21,7 @@ _SCALAR = rf"^\s*(?:{_NUMBER}(?:[eE][-+]?[0-9]+)?|true|false|null)\s*$"
 def _database() -> "duckdb.DuckDBPyConnection":
     import duckdb
 
-    # The engine brings its own threads.
+    # Callers bring their own threads.
     return duckdb.connect(config={"threads": 1})
 
 

@@ -8,7 +8,7 @@ from evalmart.judging.rules.figures import changes_a_qualifier, runs_with_stray_
 from evalmart.judging.rules.key_points import check_points, points_of
 from evalmart.judging.rules.refusals import admits_limit, hints_at_limit, is_error_message, is_refusal
 from evalmart.judging.rules.retrieval import count_sources
-from evalmart.judging.rules.text import clauses, normalise, without_punctuation
+from evalmart.judging.rules.text import clauses, least_key_length, normalise, without_punctuation
 
 # Raise it with any change to what the rules decide, so that stored runs are checked again.
 RULES_VERSION = 3
@@ -73,18 +73,25 @@ def _grade(samples: pl.DataFrame, answers: pl.DataFrame, phrases: list[str]) -> 
         "answerability",
         "question_type",
         "golden_answer",
+        has_points=pl.col("key_points").list.len() > 0,
         # Where a fault is injected or the reference itself declines, declining may be right.
         may_decline=pl.col("flow").eq_missing("abnormal")
         | admits_limit(_good_answers().list.join("\n"), phrases).fill_null(False),
     )
-    answers = answers.join(expectations, on="sample_index").with_columns(
-        clauses=clauses(answer.fill_null("")),
+    references = _reference_keys(samples)
+    longest = references.group_by("sample_index").agg(longest_key=pl.col("key").str.len_chars().max())
+    answers = answers.join(expectations, on="sample_index").join(longest, on="sample_index", how="left")
+    # Normalising is the slow part, and with no key points all that it could find is an equal reference.
+    is_worth_reading = pl.col("has_points") | (least_key_length(answer) <= pl.col("longest_key"))
+    answers = answers.with_columns(
+        clauses=clauses(pl.when(is_worth_reading).then(answer)).fill_null(""),
         is_blank=pl.col("error").is_not_null() | (answer.str.strip_chars() == ""),
         is_error=is_error_message(answer),
         admits_limit=admits_limit(answer, phrases),
         hints_at_limit=hints_at_limit(pl.when(pl.col("answerability") != "answerable").then(answer)),
     )
-    answers = answers.join(_matches(samples, answers), on="run", how="left")
+    answers = answers.with_columns(key=without_punctuation(pl.col("clauses")))
+    answers = answers.join(references, on=["sample_index", "key"], how="left").drop("key")
     answers = answers.join(_point_totals(samples, answers), on="run", how="left")
     passable = answers.filter(pl.col("match").is_null(), pl.col("hit_count") > 0, ~pl.col("misses_core"))
     strays = runs_with_stray_figures(samples, passable)
@@ -115,22 +122,21 @@ def _good_answers() -> pl.Expr:
     return pl.concat_list("golden_answer", pl.col("acceptable_answers").fill_null([]))
 
 
-def _matches(samples: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
-    """The grade of the reference that each answer equals, unless references of good and bad grades do."""
+def _reference_keys(samples: pl.DataFrame) -> pl.DataFrame:
+    """Each normalised reference with its grade as `match`, unless it stands as both right and wrong."""
     columns = {"golden": "golden_answer", "acceptable": "acceptable_answers", "wrong": "wrong_answers"}
     references = pl.concat(
         samples.select("sample_index", key=pl.concat_list(column), match=pl.lit(grade)).explode("key")
         for grade, column in columns.items()
     )
-    grades = (
+    return (
         references.with_columns(normalise(pl.col("key")))
         .filter(pl.col("key") != "")
         .group_by("sample_index", "key")
         .agg(pl.col("match").first(), is_clear=(pl.col("match") == "wrong").n_unique() == 1)
         .filter("is_clear")
+        .drop("is_clear")
     )
-    keys = answers.select("run", "sample_index", key=without_punctuation(pl.col("clauses")))
-    return keys.join(grades, on=["sample_index", "key"]).select("run", "match")
 
 
 def _point_totals(samples: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

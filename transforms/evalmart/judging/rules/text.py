@@ -65,3 +65,8 @@ def without_punctuation(folded: pl.Expr) -> pl.Expr:
 def normalise(text: pl.Expr) -> pl.Expr:
     """A key that is equal for texts that differ only in width, case, spacing and punctuation."""
     return without_punctuation(clauses(text))
+
+
+def least_key_length(text: pl.Expr) -> pl.Expr:
+    """Quickly, a length that `normalise` of the text is sure to reach. It can drop a 0, “to”, 到 and 至."""
+    return text.str.replace_all(r"[^[1-9A-Za-z\x{4e00}-\x{9fff}--TOto到至]]+", "").str.len_chars()

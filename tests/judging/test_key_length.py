@@ -1,0 +1,17 @@
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalmart.judging.rules.text import least_key_length, normalise
+
+PIECES = [*"ab19零一到至，,.:-0 ５Ａé\u0301<%", "to", "TO", ".00", ",000", "can't", "a.m.", "no, "]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=20))
+def test_the_quick_length_never_rules_out_a_match(texts):
+    text = pl.col("text")
+    assert (
+        pl.DataFrame({"text": texts})
+        .filter(least_key_length(text) > normalise(text).str.len_chars())
+        .is_empty()
+    )
