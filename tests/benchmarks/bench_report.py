@@ -1,6 +1,7 @@
 """Writing the report of an evaluation against a baseline, and opening it in Chromium."""
 
 import shutil
+from functools import partial
 
 from evalmart import Workspace
 from tests.benchmarks.harness import timed, timed_cli
@@ -21,17 +22,21 @@ def run(size, seed, folder):
     if (page_bytes := page.stat().st_size) > MAX_BYTES:
         raise RuntimeError(f"The report of {size:,} runs has {page_bytes:,} bytes.")
     if chromium := shutil.which("chromium"):
-        yield _opened(chromium, page, size)
+        yield from _opened(chromium, page, size)
 
 
 def _opened(chromium, page, size):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        browser = playwright.chromium.launch(executable_path=chromium)
+        for what, selector in {"first screen": "#data", "every chart drawn": "body[data-charts]"}.items():
+            name = f"open the report ({page.stat().st_size / 1e6:.1f} MB): {what}"
+            yield timed(name, size, partial(_open, browser.new_page(), page, selector), via="chromium")
 
-        def open_page():
-            tab.goto(page.as_uri())
-            tab.wait_for_selector("body[data-charts]", state="attached")
 
-        return timed(f"open the report ({page.stat().st_size / 1e6:.1f} MB)", size, open_page, via="chromium")
+def _open(tab, page, selector):
+    tab.goto(page.as_uri(), wait_until="commit")
+    tab.wait_for_selector(selector, state="attached")
+    tab.wait_for_selector("h1")
+    tab.close()

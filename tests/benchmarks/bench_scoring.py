@@ -19,6 +19,8 @@ from tests.benchmarks.workload import write_workload
 
 # The fastest scores the whole file. The others' rates don't change with size, and they would take minutes.
 SLOW_PEER_RUNS = 20_000
+FASTEST_PEER = "Ragas ToolCallAccuracy"
+REPEATS = 3
 FLOOR = """
     select count(json_type(made.args)) + count(json_type(try_cast(made.result as json)))
     from (select unnest(calls) as made from read_parquet($runs))
@@ -30,9 +32,12 @@ def run(size, seed, folder):
     samples, runs = write_workload(folder, size, seed)
     yield timed("Floor: read and parse each JSON value", size, lambda: _floor(runs), via="sql")
 
-    # Like the other tools, it is timed with its imports done. These samples are not used again.
-    _score(*_stuck(1, seed))
-    yield timed("score", size, lambda: _score(samples, runs))
+    # Like the other tools, it is timed with its imports done. Scoring other samples also clears its caches.
+    (folder / "other").mkdir()
+    other = write_workload(folder / "other", 100, seed + 1)
+    for _ in range(REPEATS):
+        _score(*other)
+        yield timed("score", size, lambda: _score(samples, runs))
     yield timed_python("score, in a new process", size, "-c", SCORE, samples, runs)
     yield from _peers(samples, runs, size)
 
@@ -54,15 +59,9 @@ def _score(samples, runs):
 
 def _peers(samples, runs, size):
     python = os.environ.get("EVALMART_PEERS_PYTHON", sys.executable)
-    for name in peers.PEERS:
-        command = [
-            python,
-            peers.__file__,
-            name,
-            samples,
-            runs,
-            str(size if "Ragas" in name else SLOW_PEER_RUNS),
-        ]
+    for name in [*[FASTEST_PEER] * (REPEATS - 1), *peers.PEERS]:
+        limit = size if name == FASTEST_PEER else SLOW_PEER_RUNS
+        command = [python, peers.__file__, name, samples, runs, str(limit)]
         done = subprocess.run(command, cwd=runs.parent, capture_output=True, text=True)
         if done.returncode == peers.NOT_INSTALLED:
             print(f"Skipped {name}, which is not installed for {python}", file=sys.stderr)

@@ -9,9 +9,5 @@ PIECES = [*"ab19零一到至，,.:-0 ５Ａé\u0301<%", "to", "TO", ".00", ",000
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=20))
 def test_the_quick_length_never_rules_out_a_match(texts):
-    text = pl.col("text")
-    assert (
-        pl.DataFrame({"text": texts})
-        .filter(least_key_length(text) > normalise(text).str.len_chars())
-        .is_empty()
-    )
+    is_too_long = least_key_length(pl.col("text")) > normalise(pl.col("text")).str.len_chars()
+    assert pl.DataFrame({"text": texts}).filter(is_too_long).is_empty()
