@@ -11,6 +11,7 @@ import polars as pl
 from evalmart.api.base import AnyPath
 from evalmart.contracts import RUN_KEY, contract
 from evalmart.core.errors import RefusedError, UnreadableFileError
+from evalmart.core.garbage import collector_paused
 from evalmart.core.settings import Settings
 from evalmart.core.threads import map_overlapped
 
@@ -34,7 +35,8 @@ class Scores:
 def score(samples: Source, runs: Source, *, settings: Settings | None = None) -> Scores:
     """Score runs against samples, each a file or a frame. A run with no sample_id is linked by its query."""
     settings = settings or Settings()
-    return score_runs(checked_samples(samples, settings), runs, settings)
+    with collector_paused():
+        return score_runs(checked_samples(samples, settings), runs, settings)
 
 
 def checked_samples(samples: Source, settings: Settings) -> pl.DataFrame:

@@ -1,7 +1,6 @@
 """The way from a file or a frame to batches of rows that keep a contract."""
 
 import difflib
-import gc
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +10,7 @@ import polars as pl
 
 from evalmart.contracts import input_contract
 from evalmart.core.errors import UnreadableFileError
+from evalmart.core.garbage import collector_paused
 from evalmart.readers.batch import Batch
 from evalmart.readers.fields.naming import ORIGINAL, Named
 from evalmart.readers.fields.rows import RUN_CONTENT, name_table, type_table
@@ -37,14 +37,8 @@ def read(source: Path | pl.DataFrame, kind: str, options: ReadOptions | None = N
     """
     batches = _batches(source, kind, options or ReadOptions())
     while True:
-        # Parsing makes millions of objects and no cycles, and looking for cycles would double its time.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with collector_paused():
             batch = next(batches, None)
-        finally:
-            if was_collecting:
-                gc.enable()
         if batch is None:
             return
         yield batch
