@@ -14,7 +14,7 @@ class ReportSettings(Section):
 
     lang: Language = Field(default="en", description="The language of reports: en or zh.")
     max_runs: int = Field(
-        default=2000,
+        default=1000,
         ge=0,
         description="The most runs that one report lists. Its totals always count every run.",
     )
