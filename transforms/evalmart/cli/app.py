@@ -14,9 +14,16 @@ if TYPE_CHECKING:
 
 
 class _Commands(TyperGroup):
-    """Lets `gate accept` be a command of its own beside `gate EVAL`."""
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Each command's first sentence whole: Typer would cut it at the end of the line."""
+        for command in self.commands.values():
+            command.short_help = (command.help or "").partition("\n\n")[0].partition(". ")[0].rstrip(
+                "."
+            ) + "."
+        super().format_commands(ctx, formatter)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Let `gate accept` be a command of its own beside `gate EVAL`."""
         two_words = " ".join(args[:2])
         return super().resolve_command(ctx, [two_words, *args[2:]] if two_words in self.commands else args)
 
@@ -33,7 +40,7 @@ app = typer.Typer(
 
 
 def command_group(name: str, help: str) -> typer.Typer:
-    group = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help=help)
+    group = typer.Typer(cls=_Commands, rich_markup_mode=None, no_args_is_help=True, help=help)
     app.add_typer(group, name=name)
     return group
 
