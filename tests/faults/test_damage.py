@@ -133,6 +133,7 @@ def test_what_can_be_made_again_is_made_again(workspace, cli, harm):
 
 def test_nothing_is_cleaned_up_while_a_listed_file_is_missing(workspace):
     (workspace.path / "evalmart.toml").write_text("[storage]\nretention_hours = 0")
+    workspace.run()
     [file] = files_of(workspace.path, "calls")
     misnamed = file.rename(file.with_name("misnamed.parquet"))
     import_samples(workspace, [{"sample_id": "a", "query": "Why?"}], "other")
